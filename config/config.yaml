@@ -1,0 +1,23 @@
+# yaml-language-server: $schema=schema.json
+# The demo. A file given with --configfile is merged over this one, so it holds only what differs. See README.md.
+run: demo
+
+infrasound:
+  datasets:
+    global:
+      sites:
+        count: 64
+      date: 2021-01-15
+      directions_deg: [0, 90, 180, 270]
+      members: 3
+      frequencies_hz: [0.1, 0.2, 0.4, 0.8, 1.6]
+      accuracy: fast
+  models:
+    crnn:
+      dataset: global
+      network:
+        filters: [8, 16, 32]
+        recurrent: [64, 64]
+        dense: [192, 128, 96]
+      training:
+        max_epochs: 24

@@ -1,0 +1,3 @@
+from farfield.app.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What spans the parts: the root config, the report and the commands."""

@@ -1,0 +1,43 @@
+"""What the commands share: lists of numbers and a progress bar."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from farfield.files.errors import InputError
+
+_MAX_LIST_LENGTH = 10_000
+
+
+def number_list(text: str, option: str) -> list[float]:
+    """Read a comma list whose items are numbers or `start:stop:step`. The stop is included if a step lands on it."""
+    values: list[float] = []
+    for item in text.split(","):
+        try:
+            numbers = [float(part) for part in item.split(":")]
+        except ValueError:
+            numbers = []
+        if len(numbers) == 1:
+            values += numbers
+            continue
+        if len(numbers) != 3 or numbers[2] == 0 or not (steps := (numbers[1] - numbers[0]) / numbers[2]) >= 0:
+            raise InputError(f"{option} is {text!r}; give a number, a list such as 0.2,0.4 or start:stop:step")
+        if len(values) + steps > _MAX_LIST_LENGTH:
+            raise InputError(f"{option} is {text!r}, more than {_MAX_LIST_LENGTH} values; widen the step")
+        values += [round(numbers[0] + index * numbers[2], 10) for index in range(math.floor(steps + 1e-9) + 1)]
+    return values
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None] | None]:
+    """A callback taking (done, total) that draws on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

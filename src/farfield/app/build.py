@@ -1,0 +1,86 @@
+"""The files of a build, and the frozen settings of each stage: all that the rules need to know."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from farfield.app.config import Config, validate_config
+from farfield.factory.settings import Stage
+from farfield.factory.shards import plan_shards
+from farfield.files.errors import InputError
+
+RESULTS = Path("results")
+PARTS = ("infrasound",)
+_SHARED_CODE_VERSIONS = {"assemble": 1, "report": 1}
+
+
+class PartBuild:
+    """One part's datasets and models. Paths are strings, as Snakemake takes them."""
+
+    def __init__(self, config: Config, part: str) -> None:
+        self.part, self.folder, self._section = part, RESULTS / config.run / part, getattr(config, part)
+        self.stages: dict[tuple[str, str], Stage] = {}
+        self._shards = {}
+        site_counts = {}
+        for name, dataset in self._section.datasets.items():
+            frozen, site_counts[name] = dataset.frozen()
+            simulate = self._add("simulate", name, frozen)
+            self._add(
+                "assemble", name, {"simulate": simulate.digest, "sites": site_counts[name], "members": dataset.members}
+            )
+            self._shards[name] = plan_shards(site_counts[name], dataset.members, dataset.shard)
+        for name, model in self._section.models.items():
+            if site_counts[model.dataset] < 2:
+                raise InputError(f"config: {part}.models.{name} needs two sites or more, to hold one out; add sites")
+            self._add("train", name, {"model": model.model_dump(mode="json", exclude={"runs", "uncertainty"})})
+            self._add("evaluate", name, {"runs": model.runs})
+            self._add("uncertainty", name, {"uncertainty": model.uncertainty.model_dump(mode="json")})
+
+    def _add(self, stage: str, name: str, content: dict[str, Any]) -> Stage:
+        version = (_SHARED_CODE_VERSIONS | self._section.code_versions)[stage]
+        described = {"part": self.part, "stage": stage, "code_version": version} | content
+        self.stages[stage, name] = Stage(self.folder / "settings" / stage / name, described)
+        return self.stages[stage, name]
+
+    def settings(self, stage: str, name: str) -> str:
+        return str(self.stages[stage, name].path)
+
+    def shards(self, dataset: str) -> list[str]:
+        return [f"{self.folder}/datasets/{dataset}/shards/{shard.name}.nc" for shard in self._shards[dataset]]
+
+    def dataset_of(self, model: str) -> str:
+        return f"{self.folder}/datasets/{self._section.models[model].dataset}/dataset.nc"
+
+    def runs(self, model: str) -> list[str]:
+        runs = range(self._section.models[model].runs)
+        return [f"{self.folder}/models/{model}/runs/{run}.safetensors" for run in runs]
+
+    def model_folders(self) -> list[str]:
+        return [f"{self.folder}/models/{name}" for name in self._section.models]
+
+    def results(self) -> list[str]:
+        """Every final output, and every settings file, so that a change is noticed at any depth."""
+        datasets = [f"{self.folder}/datasets/{name}/dataset.nc" for name in self._section.datasets]
+        outputs = ("model.safetensors", "evaluation", "uncertainty")
+        models = [f"{folder}/{output}" for folder in self.model_folders() for output in outputs]
+        return [*datasets, *models, *(str(stage.path) for stage in self.stages.values())]
+
+
+class Build:
+    """Everything that a config asks for."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.config = validate_config(values)
+        self.folder = RESULTS / self.config.run
+        self.parts = {part: PartBuild(self.config, part) for part in PARTS}
+        self.report = str((RESULTS if self.config.run == "demo" else self.folder) / "report.html")
+        models = {name: part.model_folders() for name, part in self.parts.items()}
+        content = {"code_version": _SHARED_CODE_VERSIONS["report"], "run": self.config.run, "models": models}
+        self._report_stage = Stage(self.folder / "settings" / "report", content)
+        self.report_settings = str(self._report_stage.path)
+
+    def freeze(self, path: str) -> None:
+        for stage in (self._report_stage, *(stage for part in self.parts.values() for stage in part.stages.values())):
+            if stage.path == Path(path):
+                return stage.freeze()
+        raise InputError(f"{path}: the config changed while the build was running; run snakemake again")

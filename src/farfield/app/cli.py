@@ -1,0 +1,48 @@
+"""The `farfield` command. Heavy libraries are imported only by the command that needs them."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import farfield
+from farfield.app import infrasound_commands, stage_commands
+from farfield.files.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(infrasound_commands.commands, name="infrasound")
+app.add_typer(stage_commands.commands, name="stage")
+app.command()(stage_commands.evaluate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(farfield.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Long-range propagation: fast solvers, Monte Carlo datasets and emulators."""
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Anything that the user can mend becomes one line."""
+    try:
+        return app(arguments, prog_name="farfield", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        message, status = error.format_message(), error.exit_code
+    except InputError as error:
+        message, status = str(error), 1
+    except OSError as error:
+        message, status = f"{error.filename}: {error.strerror}" if error.filename else str(error), 1
+    if message:
+        print("error:", " ".join(message.split()), file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    sys.exit(run())

@@ -1,0 +1,126 @@
+"""`farfield stage ...`: the workflow's jobs, one command each. `farfield evaluate` shares their code."""
+
+import json
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from farfield.app.arguments import progress_bar
+from farfield.factory.settings import read_settings
+from farfield.files.atomic import write_json
+from farfield.files.errors import InputError
+
+commands = typer.Typer(help="One job of the workflow, as its rules call it.", no_args_is_help=True)
+
+Settings = Annotated[Path, Argument(help="The stage's file under results/<run>/.../settings/.")]
+Output = Annotated[Path, Option("--output", "-o")]
+Threads = Annotated[int | None, Option(min=1, help="Default: every core.")]
+
+
+def pipeline(part: str) -> ModuleType:
+    from farfield.app.build import PARTS
+
+    if part not in PARTS:
+        raise InputError(f"{part!r} is not a part of this release, which has {', '.join(PARTS)}; upgrade Farfield")
+    return import_module(f"farfield.{part}.pipeline")
+
+
+def _use_torch_threads(threads: int | None) -> None:
+    import torch
+
+    from farfield.factory.fanout import available_cores
+
+    torch.set_num_threads(threads or available_cores())
+
+
+@commands.command()
+def simulate(settings: Settings, output: Output, threads: Threads = None) -> None:
+    """Build the shard that the output's name describes."""
+    from farfield.factory.shards import Shard
+
+    frozen = read_settings(settings)
+    with progress_bar(output.stem) as progress:
+        pipeline(frozen["part"]).simulate(frozen, Shard.named(output.stem), output, threads, progress)
+
+
+@commands.command()
+def assemble(settings: Settings, shards: list[Path], output: Output) -> None:
+    """Join shards into a dataset."""
+    from farfield.factory import store
+
+    frozen = read_settings(settings)
+    store.assemble(shards, frozen["sites"], frozen["members"], settings.stem, output)
+
+
+@commands.command()
+def train(settings: Settings, dataset: Path, output: Output, run: int = 0, threads: Threads = None) -> None:
+    """Train one run of a model."""
+    frozen = read_settings(settings)
+    _use_torch_threads(threads)
+    pipeline(frozen["part"]).train(frozen, dataset, run, output)
+
+
+@commands.command("evaluate")
+def evaluate_runs(
+    settings: Settings,
+    dataset: Path,
+    runs: list[Path],
+    output: Output,
+    model: Annotated[Path, Option(help="Where the best run goes, with its scores in its card.")],
+    threads: Threads = None,
+) -> None:
+    """Keep the run that is best on validation, and write its scores and figures to a folder."""
+    from farfield.learning.model_file import best_run, read_card, read_weights, save_model
+
+    _use_torch_threads(threads)
+    best, losses = best_run(runs)
+    scores, card = pipeline(read_settings(settings)["part"]).evaluate(best, dataset, output), read_card(best)
+    write_json(output / "scores.json", scores | {"validation_losses": losses, "model": card})
+    save_model(model, read_weights(best), card | {"scores": {name: row["all"] for name, row in scores["sets"].items()}})
+
+
+@commands.command()
+def uncertainty(settings: Settings, model: Path, dataset: Path, output: Output, threads: Threads = None) -> None:
+    """Measure a model's uncertainty on held-out sites, and write it to a folder."""
+    frozen = read_settings(settings)
+    _use_torch_threads(threads)
+    write_json(
+        output / "uncertainty.json", pipeline(frozen["part"]).measure_uncertainty(frozen, model, dataset, output)
+    )
+
+
+@commands.command()
+def report(settings: Settings, output: Output) -> None:
+    """Write one self-contained page for the whole run."""
+    from farfield.app.report import write_report
+
+    frozen = read_settings(settings)
+    sections = {
+        f"{part.title()}: model {Path(folder).name}": pipeline(part).report_blocks(Path(folder))
+        for part, folders in frozen["models"].items()
+        for folder in folders
+    }
+    write_report(output, frozen["run"], sections)
+
+
+def evaluate(
+    model: Annotated[Path, Argument(help="A model.safetensors file.")],
+    dataset: Annotated[Path, Argument(help="A dataset.nc file: the model's own, or any compatible one.")],
+    figures: Annotated[Path | None, Option(help="A folder to draw the figures in.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print every score, as JSON.")] = False,
+) -> None:
+    """Score a model on a dataset, beside a baseline and the noise floor."""
+    from farfield.app.report import print_table
+    from farfield.learning.model_file import read_card
+
+    part = pipeline(read_card(model)["part"])
+    scores = part.evaluate(model, dataset, figures)
+    if as_json:
+        print(json.dumps(scores, indent=2))
+    else:
+        print_table(part.score_table(scores))
+        print(scores["weather"])

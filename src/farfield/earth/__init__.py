@@ -1,0 +1,1 @@
+"""The globe: geodesics, and fields on it."""

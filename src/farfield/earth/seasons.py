@@ -1,0 +1,9 @@
+"""Where a date falls in the year."""
+
+from datetime import datetime
+
+
+def months_since_mid_january(time: datetime) -> float:
+    """From 0 to 12, and close to a whole number on the 15th of each month."""
+    days = (time - datetime(time.year, 1, 15)).total_seconds() / 86400
+    return days / 365.25 * 12 % 12

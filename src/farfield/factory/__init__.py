@@ -1,0 +1,1 @@
+"""What every pipeline's data build shares: sites, seeds, shards, fan-out and frozen settings."""

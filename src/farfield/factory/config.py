@@ -1,0 +1,72 @@
+"""The typed config's building blocks, and the keys that every dataset has."""
+
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from farfield.files.times import parse_time
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]*"
+Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$", max_length=64)]
+Time = Annotated[datetime, BeforeValidator(lambda value: parse_time(value, "it"))]
+# Config files are merged key by key, so null is the way to drop an entry that an earlier file defined.
+DropNulls = BeforeValidator(
+    lambda entries: {k: v for k, v in entries.items() if v is not None} if isinstance(entries, dict) else entries
+)
+
+
+class Section(BaseModel):
+    """A part of the config. Unknown keys are refused, with the nearest known one."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                near = get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0.5)
+                remedy = f"did you mean {near[0]!r}?" if near else f"use one of {', '.join(cls.model_fields)}"
+                raise ValueError(f"unknown key {key!r}; {remedy}")
+        return values
+
+
+class Place(Section):
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=360)
+    name: str | None = Field(None, description="Places that share a name share a side of the split.")
+    date: Time | None = Field(None, description="Replaces the dataset's date at this place.")
+
+
+class Sites(Section):
+    count: int = Field(64, ge=1, le=1_000_000, description="Sites spread over the globe, unless a key below is set.")
+    grid_step_deg: float | None = Field(None, ge=0.5, le=90, description="A regular grid of latitude and longitude.")
+    places: list[Place] | str | None = Field(None, description="A list of places, or the path of a table of them.")
+    files: list[str] | str | None = Field(None, description="Paths or glob patterns. Each file is one site.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        given = [key for key in ("grid_step_deg", "places", "files") if getattr(self, key) is not None]
+        if len(given) > 1:
+            raise ValueError(f"{' and '.join(given)} are both set; set one of them to null")
+        if given and not getattr(self, given[0]):
+            raise ValueError(f"{given[0]} is empty; list at least one")
+        return self
+
+
+class ShardSize(Section):
+    sites: int = Field(16, ge=1, description="Sites in one job. Results do not depend on it.")
+    members: int = Field(10, ge=1, description="Members in one job. Results do not depend on it.")
+
+
+class DatasetConfig(Section):
+    seed: int = Field(0, description="Every random draw comes from this, the site and the member.")
+    sites: Sites = Sites()
+    members: int = Field(3, ge=1, le=100_000, description="Random realisations at each site.")
+    shard: ShardSize = ShardSize()
+
+    def recipe(self) -> dict[str, Any]:
+        """What decides a sample's values: everything but the counts and the sites, which are frozen apart."""
+        return self.model_dump(mode="json", exclude={"sites", "members", "shard"})

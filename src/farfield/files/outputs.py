@@ -1,0 +1,57 @@
+"""Write a command's result in the form that the file's suffix asks for."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from farfield.files.atomic import atomic_path
+from farfield.files.errors import InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+_ROWS_PER_WRITE = 100_000
+
+
+def check_output(target: Path, suffixes: Sequence[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work is done, a target that could not or must not be written."""
+    if target.suffix.lower() not in suffixes:
+        raise InputError(f"{target}: cannot tell the form from the suffix; end the name with {' or '.join(suffixes)}")
+    if target.is_dir():
+        raise InputError(f"{target}: is a folder; give a file name")
+    if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
+        raise InputError(f"{target}: is one of the inputs; write to another name")
+
+
+def write_table(stream: TextIO, result: "xr.Dataset", columns: Sequence[str], remarks: Iterable[str]) -> None:
+    """One CSV row for each point of the named variables and coordinates, below `#` remarks."""
+    import numpy as np
+    import xarray as xr
+
+    for remark in remarks:
+        # A spreadsheet starts a new cell at a separator, and would run one that looks like a formula.
+        stream.write("# " + re.sub(r'([,;][\s"]*)([=+@-])', r"\1'\2", " ".join(remark.split())) + "\n")
+    stream.write(",".join(columns) + "\n")
+    order = max((result[name].dims for name in columns), key=len)
+    arrays = [array.transpose(*order).values for array in xr.broadcast(*(result[name] for name in columns))]
+    row = ",".join("%.3f" if name.endswith("_db") else "%.10g" for name in columns) + "\n"
+    for first in range(0, arrays[0].size, _ROWS_PER_WRITE):
+        block = np.stack([array.flat[first : first + _ROWS_PER_WRITE] for array in arrays], axis=1)
+        stream.write(row * len(block) % tuple(block.ravel().tolist()))
+
+
+def write_csv(target: Path, result: "xr.Dataset", columns: Sequence[str], remarks: Iterable[str]) -> None:
+    with atomic_path(target) as partial, partial.open("w", encoding="utf-8") as stream:
+        write_table(stream, result, columns, remarks)
+
+
+def write_netcdf(target: Path, result: "xr.Dataset") -> None:
+    with atomic_path(target) as partial:
+        result.to_netcdf(partial, engine="netcdf4", encoding={name: {"_FillValue": None} for name in result.coords})
+
+
+def write_figure(target: Path, figure: "Figure") -> None:
+    with atomic_path(target) as partial:
+        figure.savefig(partial, dpi=110)

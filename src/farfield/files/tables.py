@@ -1,0 +1,81 @@
+"""The one table reader: delimited text as spreadsheets and people save it."""
+
+import csv
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from farfield.files.errors import InputError
+from farfield.files.text import parse_number, read_lines
+from farfield.files.times import parse_time
+
+_SEPARATORS = ",;\t| "
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a table. Its accessors raise errors that name the file, line and column."""
+
+    where: str
+    cells: dict[str, str]
+
+    def text(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def number(self, column: str, low: float = -math.inf, high: float = math.inf) -> float:
+        try:
+            value = parse_number(self.text(column))
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            raise InputError(f"{self.where}: {column} is {self.text(column)!r}; give a number from {low:g} to {high:g}")
+        return value
+
+    def time(self, column: str) -> datetime:
+        return parse_time(self.text(column), f"{self.where}: {column}")
+
+
+def read_table(path: Path, columns: Mapping[str, Sequence[str]], optional: Sequence[str] = ()) -> list[Row]:
+    """Read the named columns, each given with its other spellings, ignoring case and bracketed units.
+
+    The header is the first line that holds every required column; the separator is the one that makes it so.
+    """
+    names = {_plain(spelling): name for name, others in columns.items() for spelling in (name, *others)}
+    required = [name for name in columns if name not in optional]
+    lines = read_lines(path)
+    for number, line in enumerate(lines):
+        for separator in _SEPARATORS:
+            header = [names.get(_plain(cell)) for cell in _cells(line, separator)]
+            if all(name in header for name in required):
+                return _rows(path, lines, number, separator, header)
+    raise InputError(f"{path}: no header line with the columns {', '.join(required)}; add one")
+
+
+def _rows(path: Path, lines: list[str], header_line: int, separator: str, header: list[str | None]) -> list[Row]:
+    for name in filter(None, header):
+        if header.count(name) > 1:
+            raise InputError(f"{path}, line {header_line + 1}: two columns mean {name}; remove one")
+    rows = []
+    for number, line in enumerate(lines[header_line + 1 :], start=header_line + 2):
+        cells = _cells(line, separator)
+        if not any(cells) or line.lstrip().startswith("#"):
+            continue
+        if any(cells[len(header) :]):
+            raise InputError(f"{path}, line {number}: more values than columns; quote values that hold {separator!r}")
+        named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+        rows.append(Row(f"{path}, line {number}", named))
+    if not rows:
+        raise InputError(f"{path}: no rows below the header; add some")
+    return rows
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.strip() if separator == " " else line
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower())

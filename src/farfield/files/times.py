@@ -1,0 +1,25 @@
+"""Dates and times as users write them. All are returned as UTC without a time zone."""
+
+import re
+from datetime import UTC, date, datetime
+
+from dateutil import parser
+
+from farfield.files.errors import InputError
+
+
+def parse_time(value: str | date, name: str = "date") -> datetime:
+    """Read any complete date, with an optional time. One whose day and month could be swapped is refused."""
+    text = str(value).strip()
+    year_first = re.match(r"\d{4}", text) is not None
+    try:
+        # Two readings that differ in every assumption agree only if the text needs none.
+        first = parser.parse(text, dayfirst=False, default=datetime(2000, 1, 1))
+        second = parser.parse(text, dayfirst=not year_first, default=datetime(2004, 3, 3))
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{name} is {text!r}, which is not a date; write it as 2021-01-15 or 2021-01-15T18:00"
+        ) from None
+    if first != second:
+        raise InputError(f"{name} is {text!r}, which is incomplete or ambiguous; write it as year-month-day")
+    return first.astimezone(UTC).replace(tzinfo=None) if first.tzinfo else first

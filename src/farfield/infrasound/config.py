@@ -1,0 +1,76 @@
+"""The `infrasound` section of the config."""
+
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, Time
+from farfield.factory.settings import checksum
+from farfield.factory.sites import freeze_sites
+from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, WAVE_CORRELATION_KM, WAVE_STRENGTH, Accuracy
+from farfield.infrasound.summary_file import files_read_for
+from farfield.learning.config import ModelConfig, require_known_datasets
+
+# The order of a list carries no meaning, so reordering it must rerun nothing.
+_AsSet = AfterValidator(lambda values: sorted(set(values)))
+_Azimuth = Annotated[float, Field(ge=-360, le=360), AfterValidator(lambda degrees: degrees % 360)]
+_Frequency = Annotated[float, Field(ge=FREQUENCY_LIMITS_HZ[0], le=FREQUENCY_LIMITS_HZ[1] / 2)]
+_Widths = Annotated[list[Annotated[int, Field(ge=1, le=16384)]], Field(min_length=1, max_length=5)]
+
+
+class WaveConfig(Section):
+    strength: float = Field(WAVE_STRENGTH, ge=0, le=1.5, description="Times the published amplitudes; 0 for none.")
+    correlation_km: float = Field(WAVE_CORRELATION_KM, ge=100, le=20_000, description="Along range.")
+
+
+class InfrasoundDataset(DatasetConfig):
+    date: Time = Field("2021-01-15", description="UTC time of the climatology.")  # type: ignore[assignment]
+    date_spread_days: float = Field(0, ge=0, le=183, description="Each site draws its time within this of the date.")
+    large_scale_perturbations: bool = Field(
+        True, description="Give each site a random day's departure from climatology."
+    )
+    header_file: str | None = Field(None, description="The #% lines, for atmosphere files that have none.")
+    directions_deg: Annotated[list[_Azimuth], _AsSet] = Field([0, 90, 180, 270], min_length=1)
+    projections_deg: Annotated[list[Literal[90, 270]], _AsSet] = Field(
+        [90, 270], min_length=1, description="90 keeps the along-path wind and 270 reverses it."
+    )
+    frequencies_hz: Annotated[list[_Frequency], _AsSet] = Field([0.1, 0.2, 0.4, 0.8, 1.6], min_length=1)
+    range_km: int = Field(4000, ge=200, le=20_000, multiple_of=100)
+    gravity_waves: WaveConfig = WaveConfig()
+    accuracy: Accuracy = Field("fast", description="The solver's accuracy setting.")
+
+    def frozen(self) -> tuple[dict[str, Any], int]:
+        """What the simulations read, and the number of sites."""
+        header = [] if self.header_file is None or self.sites.files is None else [Path(self.header_file).expanduser()]
+        sites, count = freeze_sites(self.sites, files_read_for)
+        return {"recipe": self.recipe(), "sites": sites, "checksums": {str(p): checksum(p) for p in header}}, count
+
+
+class CrnnConfig(Section):
+    filters: _Widths = Field([8, 16, 32], description="Of each convolution block.")
+    recurrent: _Widths = Field([64, 64], description="Units of each GRU layer.")
+    dense: _Widths = Field([192, 128, 96], description="Units of each dense block.")
+    dropout: float = Field(0.05, ge=0, lt=1)
+
+
+class UncertaintyConfig(Section):
+    dropout_passes: int = Field(20, ge=2, le=1000)
+
+
+class InfrasoundModel(ModelConfig):
+    network: CrnnConfig = CrnnConfig()
+    uncertainty: UncertaintyConfig = UncertaintyConfig()
+
+
+class InfrasoundConfig(Section):
+    # Raise a stage's number whenever its code gives different results: that reruns it, and all that follows.
+    code_versions: ClassVar[dict[str, int]] = {"simulate": 1, "train": 1, "evaluate": 1, "uncertainty": 1}
+
+    datasets: Annotated[dict[Name, InfrasoundDataset], DropNulls] = {"global": InfrasoundDataset()}
+    models: Annotated[dict[Name, InfrasoundModel], DropNulls] = {"crnn": InfrasoundModel()}
+
+    @model_validator(mode="after")
+    def _models_have_datasets(self) -> Self:
+        require_known_datasets(self.models, self.datasets)
+        return self

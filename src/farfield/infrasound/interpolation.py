@@ -1,0 +1,74 @@
+"""Steffen's (1990) monotone cubic between a profile's levels, as in ePape, and the solver's column built on it.
+
+The column's kernel shares this file because numba's cache does not notice edits to imported functions.
+"""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def slopes(levels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Derivatives at the levels for values[profile, level], limited so that the cubic never overshoots."""
+    result = np.empty_like(values)
+    spacing = np.diff(levels)
+    for profile in range(values.shape[0]):
+        secant = np.diff(values[profile]) / spacing
+        result[profile, 0], result[profile, -1] = secant[0], secant[-1]
+        for i in range(1, levels.size - 1):
+            below, above = secant[i - 1], secant[i]
+            parabola = (below * spacing[i] + above * spacing[i - 1]) / (spacing[i - 1] + spacing[i])
+            limit = min(abs(below), abs(above), 0.5 * abs(parabola))
+            result[profile, i] = (np.sign(below) + np.sign(above)) * limit
+    return result
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+def cubic(levels: np.ndarray, values: np.ndarray, slope: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """[value, derivative][point] of one profile at rising points. Both are held beyond the end levels."""
+    result = np.empty((2, points.size))
+    i = 0
+    for k in range(points.size):
+        point = min(max(points[k], levels[0]), levels[-1])
+        while point > levels[i + 1]:
+            i += 1
+        per_metre, rise = 1 / (levels[i + 1] - levels[i]), point - levels[i]
+        secant, fraction = (values[i + 1] - values[i]) * per_metre, rise * per_metre
+        second, third = 3 * secant - 2 * slope[i] - slope[i + 1], slope[i] + slope[i + 1] - 2 * secant
+        result[0, k] = values[i] + rise * (slope[i] + fraction * (second + fraction * third))
+        result[1, k] = slope[i] + fraction * (2 * second + 3 * fraction * third)
+    return result
+
+
+@njit(cache=True, nogil=True)
+def resample(levels: np.ndarray, values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """values[profile, level] at rising points."""
+    slope = slopes(levels, values)
+    result = np.empty((values.shape[0], points.size))
+    for profile in range(values.shape[0]):
+        result[profile] = cubic(levels, values[profile], slope[profile], points)[0]
+    return result
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def column_index(
+    speed: tuple, density: tuple, absorption: tuple, nodes_m: np.ndarray, absorber: np.ndarray, omega: float, k0: float
+) -> tuple[np.ndarray, float]:
+    """(k/k0)² − 1 at evenly spaced altitudes for the field p/√ρ, and ρ'/2ρ at the first.
+
+    Each of the three profiles is (levels, values, slopes). `absorption` and `absorber` are in Np/m.
+    """
+    dz = nodes_m[1] - nodes_m[0]
+    c, alpha = cubic(*speed, nodes_m)[0], cubic(*absorption, nodes_m)[0]
+    # ρ'' jumps at every level, so take its mean over each cell, from ρ'/ρ at the cell's edges.
+    edges_m = np.empty(nodes_m.size + 1)
+    edges_m[0], edges_m[1:] = nodes_m[0], nodes_m + dz / 2
+    rho = cubic(*density, edges_m)
+    gradient = rho[1] / rho[0]
+    index = np.empty(nodes_m.size, np.complex128)
+    for i in range(nodes_m.size):
+        stratification = (gradient[i + 1] - gradient[i]) / (2 * dz if i else dz)
+        stratification -= (gradient[i + 1] + gradient[i]) ** 2 / 16
+        k = complex(omega / c[i], alpha[i] + absorber[i])
+        index[i] = (k * k + stratification) * k0**-2 - 1
+    return index, gradient[0] / 2

@@ -1,0 +1,51 @@
+"""The solver's options and their limits. Light enough for commands and the config to import."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from farfield.files.errors import InputError, require_between
+
+Accuracy = Literal["fast", "standard", "high"]
+Absorber = Literal["sponge", "epape"]
+
+FREQUENCY_LIMITS_HZ = (0.01, 20.0)
+RANGE_LIMITS_KM = (0.1, 20_000.0)
+MAX_RANGE_STEPS = 200_000
+WAVE_STRENGTH = 0.3  # gives the paper's mean extremes of ±25 m/s
+WAVE_CORRELATION_KM = 300.0
+
+
+@dataclass(frozen=True)
+class SolverOptions:
+    """Everything about a run but its atmosphere, azimuth and frequency. `transmission_loss` describes each."""
+
+    range_km: float
+    range_step_km: float = 1.0
+    source_height_km: float = 0.0
+    receiver_height_km: float = 0.0
+    accuracy: Accuracy = "standard"
+    top_km: float | None = None
+    absorber: Absorber = "sponge"
+    lossless: bool = False
+    reduced_pressure: bool = False
+
+    def __post_init__(self) -> None:
+        require_between("the range", self.range_km, *RANGE_LIMITS_KM, "km")
+        finest_km = max(0.001, self.range_km / MAX_RANGE_STEPS)
+        require_between("the range step", self.range_step_km, finest_km, self.range_km, "km")
+        require_between("the source height", self.source_height_km, 0, 120, "km")
+        require_between("the receiver height", self.receiver_height_km, 0, 120, "km")
+        if self.top_km is not None:
+            require_between("the top", self.top_km, self.highest_end_km + 1, 300, "km")
+        for name, choices in (("accuracy", get_args(Accuracy)), ("absorber", get_args(Absorber))):
+            if getattr(self, name) not in choices:
+                raise InputError(f"{name} is {getattr(self, name)!r}; choose one of {', '.join(choices)}")
+
+    @property
+    def highest_end_km(self) -> float:
+        return max(self.source_height_km, self.receiver_height_km)
+
+    @property
+    def range_count(self) -> int:
+        return math.floor(self.range_km / self.range_step_km + 1e-9)

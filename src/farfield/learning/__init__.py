@@ -1,0 +1,1 @@
+"""What every emulator shares: splits, batches, the training loop, model files and uncertainty."""

@@ -1,0 +1,48 @@
+"""The keys that every model has."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from farfield.factory.config import Name, Section
+
+
+class SplitConfig(Section):
+    seed: int = Field(0, description="Salts the hash that puts each site on one side.")
+    held_out_sites: float = Field(0.2, gt=0, lt=1, description="Each site's chance of being kept out of training.")
+    training_members: int = Field(2, ge=1, description="Members from this number on are kept out of training.")
+    validation: float = Field(0.15, gt=0, lt=1, description="Share of the remaining examples that steers training.")
+    random_test: float = Field(0.1, ge=0, lt=1, description="Share of them that forms a random test set.")
+
+    @model_validator(mode="after")
+    def _leave_some_to_train_on(self) -> Self:
+        if self.validation + self.random_test > 0.9:
+            raise ValueError("validation and random_test leave nothing to train on; keep their sum to 0.9 or less")
+        return self
+
+
+class TrainingConfig(Section):
+    seed: int = Field(0, description="For the first weights, the batches and each run's validation set.")
+    max_epochs: int = Field(24, ge=1)
+    batch_size: int = Field(64, ge=2, description="Examples in a batch.")
+    share_inputs: bool = Field(True, description="Batch the examples of one sample together, and encode it once.")
+    learning_rate: float = Field(4e-3, gt=0, le=1, description="Adam's first or highest rate.")
+    schedule: Literal["cosine", "plateau"] = Field(
+        "cosine", description="cosine: warm up, then fall to zero. plateau: a tenth whenever validation stalls."
+    )
+    plateau_epochs: int = Field(10, ge=1, description="Epochs without progress that count as a stall.")
+    early_stopping_epochs: int = Field(20, ge=1, description="Stop after this many epochs without progress.")
+
+
+class ModelConfig(Section):
+    dataset: Name = Field("global", description="The name of the dataset to train on.")
+    runs: int = Field(1, ge=1, le=100, description="Independent trainings. The best on validation is kept.")
+    split: SplitConfig = SplitConfig()
+    training: TrainingConfig = TrainingConfig()
+
+
+def require_known_datasets(models: Mapping[str, ModelConfig], datasets: Mapping[str, object]) -> None:
+    for name, model in models.items():
+        if model.dataset not in datasets:
+            raise ValueError(f"models.{name}.dataset is {model.dataset!r}; use one of {', '.join(datasets)}")

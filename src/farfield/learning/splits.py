@@ -1,0 +1,90 @@
+"""Which examples train, validate and test. An example is one column, such as a frequency, of one sample."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from farfield.factory.seeds import identity_hash, random_stream, unit_hash
+from farfield.factory.store import Dataset
+from farfield.files.errors import InputError
+from farfield.learning.config import ModelConfig, SplitConfig
+
+
+class Split(IntEnum):
+    TRAINING = 0
+    VALIDATION = 1
+    RANDOM_TEST = 2
+    HELD_OUT_MEMBERS = 3
+    HELD_OUT_SITES = 4
+
+
+def held_out_sites(names: Iterable[str], split: SplitConfig) -> set[str]:
+    """A site's side follows from its name alone. Only if that leaves a side empty does the nearest site cross."""
+    draws = {name: unit_hash(split.seed, "held out", name) for name in names}
+    if len(draws) < 2:
+        raise InputError("sites: a model needs at least two, so that one can be held out; add more")
+    ordered = sorted(draws, key=draws.__getitem__)
+    return {ordered[0], *(name for name in ordered[:-1] if draws[name] < split.held_out_sites)}
+
+
+def assign_splits(site: np.ndarray, member: np.ndarray, columns: int, split: SplitConfig, run_seed: int) -> np.ndarray:
+    """The `Split` of every example, as [sample, column]. Only training and validation depend on `run_seed`."""
+    names, site_of_sample = np.unique(site.astype(str), return_inverse=True)
+    held_out = held_out_sites(names.tolist(), split)
+    splits = np.full((len(site), columns), Split.HELD_OUT_MEMBERS, np.int8)
+    samples_by_site = np.split(np.argsort(site_of_sample, kind="stable"), np.cumsum(np.bincount(site_of_sample))[:-1])
+    for name, samples in zip(names.tolist(), samples_by_site, strict=True):
+        if name in held_out:
+            splits[samples] = Split.HELD_OUT_SITES
+            continue
+        samples = samples[member[samples] < split.training_members]
+        drawn = np.full(len(samples) * columns, Split.TRAINING, np.int8)
+        random = random_stream(split.seed, "test", name)
+        # Rounding at random keeps the shares right even when each site has only a few examples.
+        tests, validations = (
+            int(share * drawn.size + random.random()) for share in (split.random_test, split.validation)
+        )
+        order = random.permutation(drawn.size)
+        drawn[order[:tests]] = Split.RANDOM_TEST
+        drawn[random_stream(run_seed, "validation", name).permutation(order[tests:])[:validations]] = Split.VALIDATION
+        splits[samples] = drawn.reshape(-1, columns)
+    return splits
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """One training run's seed, its examples as [sample, column], and what its model's card says of them."""
+
+    seed: int
+    training: np.ndarray
+    validation: np.ndarray
+    card: dict[str, Any]
+
+
+def plan_run(dataset: Dataset, columns: int, config: ModelConfig, run: int) -> RunPlan:
+    seed, site = identity_hash(config.training.seed, run) % 2**63, dataset.whole("site")
+    splits = assign_splits(site, dataset.whole("member"), columns, config.split, seed)
+    counts = {split.name.lower(): int((splits == split).sum()) for split in Split}
+    if counts["training"] < 2 or not counts["validation"]:
+        raise InputError(f"{dataset.path}: too few examples to train and validate; add sites or members")
+    data = {name: dataset.attributes[name] for name in ("identity", "comment")}
+    data |= {name: int(dataset.attributes[name]) for name in ("sites", "members")}
+    data |= {"config": dataset.config, "examples": counts}
+    data["training_sites"] = sorted(set(site[splits[:, 0] != Split.HELD_OUT_SITES]))
+    card = {"run": run, "split": config.split.model_dump(), "training": config.training.model_dump(), "data": data}
+    return RunPlan(seed, splits == Split.TRAINING, splits == Split.VALIDATION, card)
+
+
+def scoring_sets(dataset: Dataset, columns: int, card: dict[str, Any]) -> dict[str, np.ndarray]:
+    """The sets of examples to score a model on, the strictest first. Empty sets are left out."""
+    site = dataset.whole("site")
+    if dataset.attributes["identity"] == card["data"]["identity"]:
+        splits = assign_splits(site, dataset.whole("member"), columns, SplitConfig.model_validate(card["split"]), 0)
+        sets = {s.name.lower(): splits == s for s in (Split.HELD_OUT_SITES, Split.HELD_OUT_MEMBERS, Split.RANDOM_TEST)}
+    else:
+        seen = np.repeat(np.isin(site.astype(str), card["data"]["training_sites"])[:, None], columns, axis=1)
+        sets = {"held_out_sites": ~seen, "training_sites": seen}
+    return {name: chosen for name, chosen in sets.items() if chosen.any()}

@@ -1,0 +1,1 @@
+"""A split-step Padé engine for the one-way wave equation. It knows no air or water."""
