@@ -6,9 +6,9 @@ infrasound:
   datasets:
     global:
       sites:
-        count: 64
+        count: 80
       date: 2021-01-15
-      directions_deg: [0, 90, 180, 270]
+      directions_deg: [45, 270]
       members: 3
       frequencies_hz: [0.1, 0.2, 0.4, 0.8, 1.6]
       accuracy: fast

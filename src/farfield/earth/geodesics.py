@@ -18,9 +18,14 @@ class Track:
 
     def positions_km(self) -> np.ndarray:
         """Earth-centred coordinates on a sphere, as [point, xyz]."""
+        return _WGS84.a / 1000 * self.local_axes()[2]
+
+    def local_axes(self) -> np.ndarray:
+        """Earth-centred unit vectors as [east, north, up][point, xyz]."""
         latitude, longitude = np.radians(self.latitude), np.radians(self.longitude)
-        directions = np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)
-        return _WGS84.a / 1000 * np.stack(directions, axis=1)
+        east = np.stack([-np.sin(longitude), np.cos(longitude), np.zeros_like(longitude)], axis=1)
+        up = np.stack([np.cos(latitude) * east[:, 1], -np.cos(latitude) * east[:, 0], np.sin(latitude)], axis=1)
+        return np.stack([east, np.cross(up, east), up])
 
 
 def follow_geodesic(latitude: float, longitude: float, azimuth_deg: float, ranges_km: np.ndarray) -> Track:

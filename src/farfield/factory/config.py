@@ -41,7 +41,7 @@ class Place(Section):
 
 
 class Sites(Section):
-    count: int = Field(64, ge=1, le=1_000_000, description="Sites spread over the globe, unless a key below is set.")
+    count: int = Field(80, ge=1, le=1_000_000, description="Sites spread over the globe, unless a key below is set.")
     grid_step_deg: float | None = Field(None, ge=0.5, le=90, description="A regular grid of latitude and longitude.")
     places: list[Place] | str | None = Field(None, description="A list of places, or the path of a table of them.")
     files: list[str] | str | None = Field(None, description="Paths or glob patterns. Each file is one site.")
@@ -57,7 +57,7 @@ class Sites(Section):
 
 
 class ShardSize(Section):
-    sites: int = Field(16, ge=1, description="Sites in one job. Results do not depend on it.")
+    sites: int = Field(20, ge=1, description="Sites in one job. Results do not depend on it.")
     members: int = Field(10, ge=1, description="Members in one job. Results do not depend on it.")
 
 

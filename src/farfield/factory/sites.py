@@ -65,6 +65,8 @@ def _matching_files(patterns: list[str] | str) -> list[Path]:
         path = Path(pattern).expanduser()
         matches = [path] if path.is_file() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
         files = {match for match in matches if match.is_file()}
+        if path.is_dir():
+            raise InputError(f"sites.files: {pattern!r} is a folder; give a pattern such as {str(path / '*.met')!r}")
         if not files:
             raise InputError(f"sites.files: no file matches {pattern!r}; paths start from the workflow's folder")
         paths |= files

@@ -14,12 +14,18 @@ def parse_time(value: str | date, name: str = "date") -> datetime:
     year_first = re.match(r"\d{4}", text) is not None
     try:
         # Two readings that differ in every assumption agree only if the text needs none.
-        first = parser.parse(text, dayfirst=False, default=datetime(2000, 1, 1))
-        second = parser.parse(text, dayfirst=not year_first, default=datetime(2004, 3, 3))
+        first = parser.parse(text, dayfirst=False, default=datetime(2000, 1, 1), tzinfos=_offset_s)
+        second = parser.parse(text, dayfirst=not year_first, default=datetime(2004, 3, 3), tzinfos=_offset_s)
     except (ValueError, OverflowError):
         raise InputError(
-            f"{name} is {text!r}, which is not a date; write it as 2021-01-15 or 2021-01-15T18:00"
+            f"{name} is {text!r}, which is not a date; write it as 2021-01-15T18:00, in UTC"
         ) from None
-    if first != second:
-        raise InputError(f"{name} is {text!r}, which is incomplete or ambiguous; write it as year-month-day")
+    if first != second or not re.search(r"\d{4}", text):
+        raise InputError(f"{name} is {text!r}, which is incomplete or ambiguous; write it as 2021-01-15")
     return first.astimezone(UTC).replace(tzinfo=None) if first.tzinfo else first
+
+
+def _offset_s(zone: str | None, offset_s: int | None) -> int | None:
+    if zone and offset_s is None:
+        raise ValueError("a zone's name, such as CST, does not tell its offset")
+    return offset_s

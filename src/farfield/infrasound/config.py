@@ -31,7 +31,7 @@ class InfrasoundDataset(DatasetConfig):
         True, description="Give each site a random day's departure from climatology."
     )
     header_file: str | None = Field(None, description="The #% lines, for atmosphere files that have none.")
-    directions_deg: Annotated[list[_Azimuth], _AsSet] = Field([0, 90, 180, 270], min_length=1)
+    directions_deg: Annotated[list[_Azimuth], _AsSet] = Field([45, 270], min_length=1)
     projections_deg: Annotated[list[Literal[90, 270]], _AsSet] = Field(
         [90, 270], min_length=1, description="90 keeps the along-path wind and 270 reverses it."
     )
@@ -67,8 +67,8 @@ class InfrasoundConfig(Section):
     # Raise a stage's number whenever its code gives different results: that reruns it, and all that follows.
     code_versions: ClassVar[dict[str, int]] = {"simulate": 1, "train": 1, "evaluate": 1, "uncertainty": 1}
 
-    datasets: Annotated[dict[Name, InfrasoundDataset], DropNulls] = {"global": InfrasoundDataset()}
-    models: Annotated[dict[Name, InfrasoundModel], DropNulls] = {"crnn": InfrasoundModel()}
+    datasets: Annotated[dict[Name, InfrasoundDataset], DropNulls] = Field({"global": InfrasoundDataset()})
+    models: Annotated[dict[Name, InfrasoundModel], DropNulls] = Field({"crnn": InfrasoundModel()})
 
     @model_validator(mode="after")
     def _models_have_datasets(self) -> Self:

@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from farfield.infrasound.medium import Medium
-from farfield.infrasound.options import SolverOptions
+from farfield.infrasound.options import HIGHEST_TOP_KM, SolverOptions
 from farfield.pe.march import Precision
 
 _DB_PER_NEPER = 20 / math.log(10)
-_EPAPE_TOP_M = 150e3
+_EPAPE_TOP_KM = 150.0
 _EPAPE_STEP_M_HZ = 340.0
 # Over the ground's sound speed: the speed that steps are exact for, and the fastest that sound returns at.
 _REFERENCE_SPEED_RATIO = 1.04
@@ -70,10 +70,9 @@ def plan_grid(medium: Medium, frequency_hz: float, options: SolverOptions, highe
     ground_speed = float(medium.ground_speed_m_s[0])
     wavelength_m = ground_speed / frequency_hz
     highest_m = max(highest_output_m, options.source_height_km * 1000)
-    top_m = medium.top_m if options.top_km is None else min(medium.top_m, options.top_km * 1000 - medium.ground_m)
-    if options.absorber == "epape":
-        top_m = end_m = min(top_m, _EPAPE_TOP_M - medium.ground_m) if options.top_km is None else top_m
-    else:
+    default_top_km = _EPAPE_TOP_KM if options.absorber == "epape" else HIGHEST_TOP_KM
+    top_m = end_m = min(medium.top_m, (options.top_km or default_top_km) * 1000 - medium.ground_m)
+    if options.absorber == "sponge":
         reach_m = max(options.range_km * 1000, 10 * wavelength_m) + highest_m
         extinction_m = _extinction_height_m(medium, frequency_hz, resolution.extinction_db)
         top_m = max(min(top_m, reach_m, extinction_m), highest_m)

@@ -74,6 +74,10 @@ class Medium:
             raise InputError(
                 f"{name}: the profile ends at {top_km:g} km, below the top of {options.top_km:g} km; lower it"
             )
+        elif options.top_km < ground_m / 1000 + options.highest_end_km + 1:
+            raise InputError(
+                f"the top, {options.top_km:g} km, is not 1 km above the ground, source and receiver; raise it"
+            )
         slowest = self.speed.values.min(axis=0)
         if not slowest.min() >= _SLOWEST_M_S:
             altitude_km = (self.speed.levels[slowest.argmin()] + ground_m) / 1000

@@ -11,6 +11,7 @@ Absorber = Literal["sponge", "epape"]
 
 FREQUENCY_LIMITS_HZ = (0.01, 20.0)
 RANGE_LIMITS_KM = (0.1, 20_000.0)
+HIGHEST_TOP_KM = 300.0
 MAX_RANGE_STEPS = 200_000
 WAVE_STRENGTH = 0.3  # gives the paper's mean extremes of ±25 m/s
 WAVE_CORRELATION_KM = 300.0
@@ -37,7 +38,7 @@ class SolverOptions:
         require_between("the source height", self.source_height_km, 0, 120, "km")
         require_between("the receiver height", self.receiver_height_km, 0, 120, "km")
         if self.top_km is not None:
-            require_between("the top", self.top_km, self.highest_end_km + 1, 300, "km")
+            require_between("the top", self.top_km, 1, HIGHEST_TOP_KM, "km")
         for name, choices in (("accuracy", get_args(Accuracy)), ("absorber", get_args(Absorber))):
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} is {getattr(self, name)!r}; choose one of {', '.join(choices)}")

@@ -10,31 +10,17 @@ from farfield.files.errors import InputError
 from farfield.files.text import parse_number, read_lines
 from farfield.infrasound.atmosphere import (
     AIR_FIELDS,
-    GAS_CONSTANT_J_KG_K,
-    HEAT_CAPACITY_RATIO,
     Air,
     ProfileSeries,
     nearest_profile_starts,
-    sound_speed_m_s,
 )
 from farfield.infrasound.interpolation import resample
-from farfield.infrasound.profile_header import Header, g2s_columns, parse_header
+from farfield.infrasound.profile_header import MAX_GROUND_M, Header, parse_header
+from farfield.infrasound.profile_values import air_and_wind, si_columns, si_columns_if_g2s
 from farfield.infrasound.summary_file import summary_entries
 
 MAX_LEVELS = 20_000
 _MIN_LEVELS = 4
-_GRAVITY_M_S2 = 9.80665
-_EARTH_RADIUS_M = 6.371e6
-# What the Earth's air can do, in SI units. Values beyond these are fill values or wrongly labelled.
-_PLAUSIBLE = {
-    "Z": (-1000.0, 1e6, "m"),
-    "T": (80.0, 3000.0, "K"),
-    "P": (1e-12, 1.2e5, "Pa"),
-    "RHO": (1e-18, 2.0, "kg/m3"),
-    "WD": (-360.0, 720.0, "degrees"),
-    **dict.fromkeys(("U", "V", "WS"), (-600.0, 600.0, "m/s")),
-    **dict.fromkeys(("C0", "CEFF"), (50.0, 3000.0, "m/s")),
-}
 
 
 @dataclass(frozen=True)
@@ -72,21 +58,23 @@ def _read_profile(path: Path, lines: list[str], separate: Header | None) -> _Pro
     table, line_numbers = _numbers(path, lines)
     header = own if own.columns or separate is None else separate
     if header.columns:
-        values = _columns(path, header, table, line_numbers)
+        values = si_columns(path, header, table, line_numbers)
     else:
-        values = _columns_if_g2s(path, table, line_numbers)
+        values = si_columns_if_g2s(path, table, line_numbers)
     altitude_m = values["Z"]
     stated_m = header.ground_m if own.ground_m is None else own.ground_m
     ground_m = altitude_m[0] if stated_m is None else max(stated_m, altitude_m[0])
+    if ground_m > MAX_GROUND_M:
+        raise InputError(f"{path}: the profile starts at {ground_m / 1000:g} km; extend it down to the ground")
     if (altitude_m > ground_m).sum() < _MIN_LEVELS - 1:
         raise InputError(f"{path}: the profile ends at its ground altitude Z0; check the units of Z and Z0")
-    return _Profile(altitude_m, float(ground_m), _fields(path, values))
+    return _Profile(altitude_m, float(ground_m), air_and_wind(path, values))
 
 
 def _numbers(path: Path, lines: list[str]) -> tuple[np.ndarray, list[int]]:
     """The rows of numbers, below any title, and their line numbers."""
     rows: list[list[float]] = []
-    line_numbers = []
+    line_numbers: list[int] = []
     for number, line in enumerate(lines, start=1):
         text = line.partition("#")[0]
         try:
@@ -122,97 +110,6 @@ def _spreadsheet_cells(text: str) -> list[str]:
         return [cell.strip() for cell in text.split(";")]
     decimal_commas = re.search(r"\s", text) and not re.search(r",\s|\s,|\.", text)
     return text.split() if decimal_commas or "," not in text else [cell.strip() for cell in text.split(",")]
-
-
-def _columns(path: Path, header: Header, table: np.ndarray, line_numbers: list[int]) -> dict[str, np.ndarray]:
-    """Each described column in SI units, checked."""
-    if "Z" not in header.columns:
-        raise InputError(f"{path}: no altitude column Z; describe it with a line such as `#% 1, Z, km`")
-    values = {}
-    for tag, column in header.columns.items():
-        if column.index >= table.shape[1]:
-            raise InputError(
-                f"{path}: the header puts {tag} in column {column.index + 1}, but rows have {table.shape[1]}; mend it"
-            )
-        values[tag] = table[:, column.index] * column.scale + column.offset
-        low, high, unit = _PLAUSIBLE[tag]
-        for row in np.flatnonzero(~((values[tag] >= low) & (values[tag] <= high)))[:1]:
-            where, value = f"{path}, line {line_numbers[row]}", values[tag][row]
-            if np.isnan(value):
-                raise InputError(f"{where}: {tag} is NaN; fill it in or remove the row")
-            raise InputError(f"{where}: {tag} is {value:g} {unit}, outside {low:g} to {high:g}; check it and its unit")
-    for row in np.flatnonzero(np.diff(values["Z"]) <= 0)[:1]:
-        raise InputError(
-            f"{path}, line {line_numbers[row + 1]}: the height Z does not rise; sort the rows upward and remove repeats"
-        )
-    if {"T", "P", "RHO"} <= values.keys():
-        # Light gases raise the gas constant aloft, so the test is loose, and is of the lower air only.
-        ratio = values["P"] / (values["RHO"] * GAS_CONSTANT_J_KG_K * values["T"])
-        for row in np.flatnonzero((abs(np.log(ratio)) > 0.4) & (values["Z"] < 100e3))[:1]:
-            raise InputError(
-                f"{path}, line {line_numbers[row]}: P is {ratio[row]:.3g} times what RHO and T give; "
-                "check the order and units of those columns"
-            )
-    return values
-
-
-def _columns_if_g2s(path: Path, table: np.ndarray, line_numbers: list[int]) -> dict[str, np.ndarray]:
-    refusal = InputError(
-        f"{path}: has no header, and its values do not fit G2S's Z(km) T(K) U V(m/s) RHO(g/cm3) P(mbar); "
-        "add `#% column, tag, unit` lines or give a header file"
-    )
-    columns = g2s_columns()
-    if table.shape[1] != len(columns):
-        raise refusal
-    sound = np.isfinite(table).all(axis=1)
-    usable = table[sound]
-    usable = usable[np.unique(usable[:, 0], return_index=True)[1]]
-    try:
-        values = _columns(path, Header(columns), usable, line_numbers)
-    except InputError:
-        raise refusal from None
-    hydrostatic = _hydrostatic_pressure_pa(values["Z"], values["T"])
-    low = values["Z"] < 80e3
-    fastest_wind_m_s = np.hypot(values["U"], values["V"]).max(initial=0)
-    # Winds that never reach 0.5 m/s, yet are not calm, are in km/s.
-    if not low.any() or abs(np.log(values["P"] / hydrostatic))[low].max() > 0.7 or 0 < fastest_wind_m_s < 0.5:
-        raise refusal
-    return _columns(path, Header(columns), table, line_numbers)
-
-
-def _hydrostatic_pressure_pa(altitude_m: np.ndarray, temperature_k: np.ndarray) -> np.ndarray:
-    gravity = _GRAVITY_M_S2 / (1 + altitude_m / _EARTH_RADIUS_M) ** 2
-    per_metre = gravity / (GAS_CONSTANT_J_KG_K * temperature_k)
-    layers = np.diff(altitude_m, prepend=0.0) * (per_metre + np.append(per_metre[:1], per_metre[:-1])) / 2
-    return 101325.0 * np.exp(-np.cumsum(layers))
-
-
-def _fields(path: Path, values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Fill in what the file leaves to be derived, with ePape's order of precedence."""
-    temperature, pressure, density = (values.get(tag) for tag in ("T", "P", "RHO"))
-    if density is None and temperature is not None and pressure is not None:
-        density = pressure / (GAS_CONSTANT_J_KG_K * temperature)
-    if pressure is None and temperature is not None and density is not None:
-        pressure = density * GAS_CONSTANT_J_KG_K * temperature
-    if pressure is None or density is None:
-        missing = " or ".join(tag for tag in ("T", "P", "RHO") if tag not in values)
-        raise InputError(f"{path}: no column {missing}; a profile needs at least two of T, P and RHO")
-    speed = sound_speed_m_s(pressure, density)
-    if temperature is None:
-        temperature = speed**2 / (HEAT_CAPACITY_RATIO * GAS_CONSTANT_J_KG_K)
-
-    if "CEFF" in values:
-        east = north = np.zeros_like(speed)
-    elif "WS" in values and "WD" in values:
-        east, north = (values["WS"] * part(np.radians(values["WD"])) for part in (np.sin, np.cos))
-    elif "U" in values and "V" in values:
-        east, north = values["U"], values["V"]
-    else:
-        missing = " or ".join(tag for tag in ("U", "V") if tag not in values)
-        raise InputError(f"{path}: no column {missing}; give the wind as U and V, as WS and WD, or within CEFF")
-    speed = values.get("CEFF", values.get("C0", speed))
-    air = dict(zip(AIR_FIELDS, (temperature, density, pressure, speed), strict=True))
-    return {**air, "wind_east_m_s": east, "wind_north_m_s": north}
 
 
 def _on_common_levels(profiles: list[_Profile]) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from farfield.files.errors import InputError
 from farfield.files.text import parse_number
 
+MAX_GROUND_M = 9000.0
 # Each unit's spellings, the usual one first, and (scale, offset) to SI or to degrees clockwise from north.
 _LENGTH = {("km", "kilometers"): (1000.0, 0.0), ("m", "meters"): (1.0, 0.0)}
 _SPEED = {
@@ -41,6 +42,7 @@ _UNITS: dict[str, dict] = {
     "WD": _DIRECTION,
     **dict.fromkeys(("U", "V", "WS", "C0", "CEFF"), _SPEED),
 }
+_FIELD = re.compile(r"(\w+)\s*(?:[(\[]([^)\]]*)[)\]])?")
 _G2S_FIELDS = "Z(km), T(K), U(m/s), V(m/s), R(g/cm3), P(mbar)"
 
 
@@ -68,22 +70,34 @@ class Header:
 
 
 def parse_header(path: Path, lines: list[str]) -> Header:
-    """Read `#%` lines, or failing those a `# Fields` line. As in ePape, Z0 outranks `# Ground Height`."""
-    tagged, listed = Header(), Header()
+    """Read `#%` lines, or else a `# Fields` line or a row of `tag(unit)`. As in ePape, Z0 outranks `Ground Height`."""
+    tagged, ground, fields = Header(), None, None
     for number, line in enumerate(lines, start=1):
-        if "#" not in line:
+        if "#" not in line and not re.search("[zZ]", line):
             continue
-        where, line = f"{path}, line {number}", line.strip(' \t,;"')
+        where, line = f"{path}, line {number}", line.replace('"', "").strip(" \t,;")
         if line.startswith("#%"):
             _read_tag_line(tagged, line[2:], where)
         elif match := re.match(r"#\s*ground\s+height\s*=\s*(\S+)\s*(k?m\b)?", line, re.IGNORECASE):
-            listed.ground_m = _ground_m(match[1], match[2] or "km", where)
-    if not tagged.columns:
-        for number, line in enumerate(lines, start=1):
-            if match := re.match(r'[\s"]*#\s*fields\s*=\s*\[?([^\]]*)', line, re.IGNORECASE):
-                _read_fields(listed, match[1], f"{path}, line {number}")
-    ground_m = listed.ground_m if tagged.ground_m is None else tagged.ground_m
-    return Header(tagged.columns or listed.columns, ground_m)
+            ground = match[1], match[2] or "km", where
+        elif match := re.match(r"#\s*fields\s*=\s*\[?(.*?)\]?$", line, re.IGNORECASE):
+            fields = match[1], where
+        elif fields is None and _lists_other_columns(line):
+            fields = line, where
+    if tagged.ground_m is None and ground is not None:
+        tagged.ground_m = _ground_m(*ground)
+    if not tagged.columns and fields is not None:
+        _read_fields(tagged, *fields)
+    return tagged
+
+
+def _lists_other_columns(line: str) -> bool:
+    """Whether a line names the columns. G2S's own names without units tell nothing that its values do not."""
+    entries = _FIELD.findall(line.upper())
+    tags = ["RHO" if tag == "R" else tag for tag, _ in entries]
+    if len(tags) < 4 or "Z" not in tags or sum(tag in _UNITS for tag in tags) < len(tags) - 1:
+        return False
+    return any(unit for _, unit in entries) or tags != list(g2s_columns())
 
 
 def g2s_columns() -> dict[str, Column]:
@@ -105,9 +119,8 @@ def _read_tag_line(header: Header, text: str, where: str) -> None:
 
 
 def _read_fields(header: Header, text: str, where: str) -> None:
-    for index, entry in enumerate(re.split(r"[,;]" if re.search("[,;]", text) else r"(?<=\))\s+(?=\w)", text)):
-        tag, _, unit = entry.strip().partition("(")
-        header.add(tag.strip(), index, unit.rstrip(")"), where)
+    for index, (tag, unit) in enumerate(_FIELD.findall(text)):
+        header.add(tag, index, unit, where)
 
 
 def _ground_m(value: str, unit: str, where: str) -> float:
@@ -116,7 +129,7 @@ def _ground_m(value: str, unit: str, where: str) -> float:
         ground_m = parse_number(value) * scale
     except ValueError:
         ground_m = math.nan
-    if not -1000 <= ground_m <= 9000:
+    if not -1000 <= ground_m <= MAX_GROUND_M:
         raise InputError(f"{where}: the ground altitude is {value!r} {unit}; give a number from -1 to 9 km")
     return ground_m
 
@@ -127,4 +140,5 @@ def _conversion(tag: str, unit: str, where: str) -> tuple[float, float]:
         if plain in spellings:
             return conversion
     known = ", ".join(spellings[0] for spellings in _UNITS[tag])
-    raise InputError(f"{where}: unknown unit {unit.strip()!r} for {tag}; use one of {known}")
+    problem = f"unknown unit {unit.strip()!r}" if plain else "no unit"
+    raise InputError(f"{where}: {problem} for {tag}; use one of {known}")

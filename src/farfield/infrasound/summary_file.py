@@ -14,27 +14,32 @@ _ENTRY = re.compile(r"""["']?([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?\.?)["']?[\s,;]+["'
 
 def summary_entries(path: Path, lines: list[str]) -> list[tuple[float, Path]]:
     """The ranges in km and the profiles that a summary lists, nearest first. Empty if the file is a profile."""
-    entries: dict[float, Path] = {}
+    listed: list[tuple[str, str, Path]] = []
+    is_summary = False
     for number, line in enumerate(lines, start=1):
-        line = re.sub(r"(^|\s)#.*", "", line).strip()
-        match = _ENTRY.fullmatch(line)
+        where, line = f"{path}, line {number}", re.sub(r"(^|\s)#.*", "", line).strip()
+        match = _ENTRY.fullmatch(line[:1000])
         if match is None:
-            if entries and line.strip(",; \t"):
-                raise InputError(f"{path}, line {number}: expected `range_km file`; mend it or start it with #")
+            if is_summary and line.strip(",; \t"):
+                raise InputError(f"{where}: expected `range_km file`; mend it or start it with #")
             continue
         profile = path.parent / match[2].replace("\\", "/")
-        if not entries and not _names_a_file(profile, match[2]):
-            if re.match(r"[-+]?\.?\d", match[2]):
-                return []
-            continue  # a title that starts with a number
-        range_km = _range_km(match[1], f"{path}, line {number}")
+        is_summary = is_summary or _names_a_file(profile, match[2])
+        if not is_summary and re.match(r"[-+]?\.?\d", match[2]):
+            return []
+        listed.append((where, match[1], profile))
+    if not is_summary:
+        return []
+    if len(listed) > MAX_PROFILES:
+        raise InputError(f"{path}: lists {len(listed)} profiles; thin them to at most {MAX_PROFILES}")
+    entries: dict[float, Path] = {}
+    for where, text, profile in listed:
+        range_km = _range_km(text, where)
         if not profile.is_file():
-            raise InputError(f"{path}, line {number}: {profile} is not a file; give its path relative to the summary")
+            raise InputError(f"{where}: {profile} is not a file; give its path relative to the summary")
         if range_km in entries:
-            raise InputError(f"{path}, line {number}: range {range_km:g} km is listed twice; keep one")
+            raise InputError(f"{where}: range {range_km:g} km is listed twice; keep one")
         entries[range_km] = profile
-    if len(entries) > MAX_PROFILES:
-        raise InputError(f"{path}: lists {len(entries)} profiles; thin them to at most {MAX_PROFILES}")
     return sorted(entries.items())
 
 

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
@@ -89,10 +90,9 @@ def _draw_maps(figure: Figure, result: xr.Dataset, rows: int, columns: int) -> N
         )
         wedges = np.full((2 * len(azimuths) - 1, loss.sizes["range_km"]), np.nan)
         wedges[::2] = loss.sel(frequency_hz=frequency)
-        limits = {"vmin": max(float(loss.min()), 0), "vmax": min(float(loss.max()), CAP_DB)}
-        mesh = axes.pcolormesh(
-            np.radians(edges.ravel()), np.append(0, loss.range_km), wedges.T, cmap=LOSS_COLOURS, **limits
-        )
+        scale = Normalize(max(float(loss.min()), 0), min(float(loss.max()), CAP_DB))
+        rings_km = np.append(0, loss.range_km)
+        mesh = axes.pcolormesh(np.radians(edges.ravel()), rings_km, wedges.T, cmap=LOSS_COLOURS, norm=scale)
         axes.set_title(f"{frequency:g} Hz", loc="left")
         axes.set_yticks(MaxNLocator(4).tick_values(0, float(loss.range_km[-1]))[1:-1])
         axes.yaxis.set_major_formatter("{x:g} km")

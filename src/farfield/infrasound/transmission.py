@@ -19,6 +19,7 @@ from farfield.infrasound.smoothing import smoothed_tl_db
 from farfield.infrasound.solver import output_ranges_km, solve
 
 MAX_VALUES = 200_000_000
+_Task = tuple[list[int], tuple[int, int]]  # frequencies, and (azimuth, member), all by index
 _FIELD_TOP_KM = 150.0
 _LOSS = "transmission loss re the free field at 1 km"
 _DESCRIPTIONS = {
@@ -149,24 +150,28 @@ def _solve_all(
             "widen the range step, or split the azimuths, frequencies or members over several runs"
         )
     tl_db, finished = np.empty(shape, np.float32), count(1)
-    # A slice's frequencies share its set-up, unless there are too few slices to keep the cores evenly busy.
-    dearest_first = np.argsort(frequencies)[::-1].tolist()
-    cores = workers or available_cores()
-    together = cores == 1 or len(azimuths) * members >= 16 * cores
-    groups = [dearest_first] if together else [group for group in (dearest_first[:1], dearest_first[1:]) if group]
-    if not together and len(azimuths) * members * len(groups) < cores:
-        groups = [[index] for index in dearest_first]
 
-    def run(task: tuple[list[int], int, int]) -> None:
-        group, azimuth, member = task
+    def run(task: _Task) -> None:
+        group, (azimuth, member) = task
         air = medium(azimuths[azimuth], member, [frequencies[index] for index in group])
         for index in group:
             tl_db[azimuth, index, member] = solve(air, frequencies[index], options, heights_m)
             if progress is not None:
                 progress(next(finished), shape[0] * shape[1] * shape[2])
 
-    fan_out(run, list(product(groups, range(len(azimuths)), range(members))), workers)
+    slices = list(product(range(len(azimuths)), range(members)))
+    fan_out(run, _tasks(slices, frequencies, workers or available_cores()), workers)
     return tl_db
+
+
+def _tasks(slices: list[tuple[int, int]], frequencies: list[float], cores: int) -> list[_Task]:
+    """A slice's frequencies share its set-up. Only the last slices are split, so that the cores finish together."""
+    dearest_first = np.argsort(frequencies)[::-1].tolist()
+    split = min(cores, len(slices)) if cores > 1 else 0
+    alone = 1 if 2 * split >= cores else len(frequencies)
+    groups = [*([index] for index in dearest_first[:alone]), dearest_first[alone:]]
+    whole = len(slices) - split
+    return [*product([dearest_first], slices[:whole]), *product(filter(None, groups), slices[whole:])]
 
 
 def _at_receiver(tl_db: np.ndarray, members: int, step_km: float) -> xr.Dataset:

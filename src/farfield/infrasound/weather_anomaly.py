@@ -36,29 +36,33 @@ class WeatherAnomaly:
     """A near-Gaussian random field, as a sum of plane waves. Slices along any azimuths agree where they meet."""
 
     def __init__(self, random: np.random.Generator) -> None:
-        self._horizontal = random.normal(size=(3, _WAVES, 3)) / _HORIZONTAL_SCALE_KM
-        self._vertical = random.normal(size=(3, _WAVES))
-        self._phase = random.uniform(0, 2 * np.pi, size=(3, _WAVES))
+        # Three fields are the wind's Earth-centred components, which unlike east and north are smooth at the poles.
+        self._horizontal = random.normal(size=(4, _WAVES, 3)) / _HORIZONTAL_SCALE_KM
+        self._vertical = random.normal(size=(4, _WAVES))
+        self._phase = random.uniform(0, 2 * np.pi, size=(4, _WAVES))
 
     def along(self, track: Track, time: datetime, altitude_m: np.ndarray) -> np.ndarray:
         """[eastward wind, northward wind, temperature][point, level], for levels that start at sea level."""
         altitude_km = altitude_m / 1000
-        winter = _winter_share(track.latitude, time)[:, None]
-        fields = []
-        for i, depths_km in enumerate((_WIND_DEPTH_KM, _WIND_DEPTH_KM, _TEMPERATURE_DEPTH_KM)):
-            depth = np.cumsum(
-                np.diff(altitude_km, prepend=0) / np.interp(altitude_km, _CORRELATION_ALTITUDE_KM, depths_km)
-            )
-            across = np.exp(1j * (np.einsum("px,wx->pw", track.positions_km(), self._horizontal[i]) + self._phase[i]))
-            upward = np.exp(1j * np.outer(self._vertical[i], depth))
-            unit_field = np.sqrt(2 / _WAVES) * np.einsum("pw,wz->pz", across, upward).real
-            calm, stormy = (np.interp(altitude_km, _ALTITUDE_KM, spread) for spread in _SPREAD[i])
-            fields.append(unit_field * (calm + winter * (stormy - calm)))
-        return np.stack(fields)
+        wind = np.stack([self._unit_field(axis, track, altitude_km, _WIND_DEPTH_KM) for axis in range(3)])
+        east, north = np.einsum("dpx,xpz->dpz", track.local_axes()[:2], wind)
+        warming = self._unit_field(3, track, altitude_km, _TEMPERATURE_DEPTH_KM)
+
+        calm, stormy = np.array([[np.interp(altitude_km, _ALTITUDE_KM, row) for row in rows] for rows in _SPREAD]).swapaxes(0, 1)
+        spread = calm[:, None] + _winter_share(track.latitude, time)[:, None] * (stormy - calm)[:, None]
+        polar = np.clip((abs(track.latitude) - 60) / 20, 0, 1)[:, None]  # where east is no special direction
+        spread[:2] += polar * (spread[:2].mean(axis=0) - spread[:2])
+        return np.stack([east, north, warming]) * spread
+
+    def _unit_field(self, index: int, track: Track, altitude_km: np.ndarray, depths_km: tuple[float, ...]) -> np.ndarray:
+        depth = np.cumsum(np.diff(altitude_km, prepend=0) / np.interp(altitude_km, _CORRELATION_ALTITUDE_KM, depths_km))
+        across = np.exp(1j * (np.einsum("px,wx->pw", track.positions_km(), self._horizontal[index]) + self._phase[index]))
+        upward = np.exp(1j * np.outer(self._vertical[index], depth))
+        return np.sqrt(2 / _WAVES) * np.einsum("pw,wz->pz", across, upward).real
 
 
 def _winter_share(latitude: np.ndarray, time: datetime) -> np.ndarray:
     """One in a mid-latitude winter, zero in its summer, and a steady quarter at the equator."""
     northern = np.cos(2 * np.pi * (months_since_mid_january(time) + 0.5) / 12)
     extratropical = np.clip(latitude / 35, -1, 1)
-    return 0.25 + 0.25 * abs(extratropical) + 0.5 * northern * extratropical
+    return np.clip(0.25 + 0.25 * abs(extratropical) + 0.55 * northern * extratropical, 0, 1)

@@ -17,6 +17,8 @@ from numba.extending import intrinsic, models, register_model
 
 # Added to every right-hand side. It keeps the decaying field in absorbing layers clear of slow denormal numbers.
 _DENORMAL_GUARD = 1e-18
+# In a uniform layer every row would round the same way, and the field would drift. This much noise prevents it.
+_DITHER = 3e-7
 _FUSE = ("contract",)
 
 Parts = tuple[Any, Any]
@@ -301,8 +303,11 @@ def advance(
         constants[0, 0, :, term], constants[0, 1, :, term] = poles[term].real, poles[term].imag
         constants[1, 0, :, term], constants[1, 1, :, term] = -gains[term].real, -gains[term].imag
     constants[2, 0] = -1
-    folded_depth = _fold(depth, rows, 0.0)
-    _factor(_fold(mass, rows, 1.0), folded_depth, constants, work, lanes)
+    folded_mass, folded_depth = _fold(mass, rows, 1.0), _fold(depth, rows, 0.0)
+    if work.itemsize == 4:
+        for i in range(2 * rows):
+            folded_mass[_CENTRE, 0, i] *= 1 + _DITHER * ((i * i * 2654435761 & 0xFFFFFFFF) / 2**31 - 1)
+    _factor(folded_mass, folded_depth, constants, work, lanes)
 
     working_depth = folded_depth.astype(work.dtype)
     real, imaginary = np.zeros(2 * rows + 4, work.dtype), np.zeros(2 * rows + 4, work.dtype)

@@ -44,7 +44,10 @@ def load_model(path: Path, dataset: Dataset) -> tuple[Crnn, Card]:
             f"model is for {trained['range_km']:g} km at {lowest_hz:g} to {highest_hz:g} Hz; "
             "train another, or use `farfield infrasound tl`"
         )
-    with torch.device("meta"):  # the file's weights replace these, so they need neither memory nor values
-        network = Crnn(CrnnConfig.model_validate(card["network"]), *card["shape"])
-    network.load_state_dict(read_weights(path), assign=True)
+    try:
+        with torch.device("meta"):  # the file's weights replace these, so they need neither memory nor values
+            network = Crnn(CrnnConfig.model_validate(card["network"]), *card["shape"])
+        network.load_state_dict(read_weights(path), assign=True)
+    except (KeyError, RuntimeError, TypeError, ValueError):
+        raise InputError(f"{path}: its weights do not match its card; train it again") from None
     return network.to(best_device(), memory_format=torch.channels_last), card  # type: ignore[call-overload]

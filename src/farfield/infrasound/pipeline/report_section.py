@@ -64,8 +64,9 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
         Paragraph(
             f"The dataset has {data['sites']} sites × {len(recipe['directions_deg'])} directions × {data['members']} "
             f"members × {len(recipe['projections_deg'])} projections × {len(recipe['frequencies_hz'])} frequencies: "
-            f"{sum(data['examples'].values()):,} solver runs to {recipe['range_km']} km at {recipe['accuracy']} accuracy. "
-            f"The CRNN has {card['parameters']:,} parameters, and was trained on {trained:,} of those runs."
+            f"{sum(data['examples'].values()):,} solver runs to {recipe['range_km']} km, at "
+            f"{recipe['accuracy']} accuracy. The CRNN has {card['parameters']:,} parameters, and was trained on "
+            f"{trained:,} of those runs."
         ),
         score_table(scores),
         Paragraph(

@@ -1,0 +1,26 @@
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """Real inputs and the peers' outputs, which are not part of the repository."""
+    if not os.environ.get("FARFIELD_REFERENCE_DATA"):
+        pytest.skip("FARFIELD_REFERENCE_DATA is not set")
+    return Path(os.environ["FARFIELD_REFERENCE_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def january_slice(tmp_path_factory):
+    """The summary file of the slice in tests/data."""
+    folder = tmp_path_factory.mktemp("slice")
+    with tarfile.open(Path(__file__).parent / "data/slice_january.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "summary.dat"
