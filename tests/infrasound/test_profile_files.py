@@ -107,6 +107,7 @@ def test_ground_altitude(tmp_path):
         (CLEAN.replace("g/cm3", "kg/m3"), "times what RHO and T give"),
         (described(Z=AIR["Z"], T=AIR["T"], P=("Pa", P), U=("m/s", U), V=("m/s", V)), "pressure at the lowest level"),
         (CLEAN[:-17], "5 values where line 7 has 6"),
+        (CLEAN.replace("0.000000000e+00", "n/a", 1), "line 7: .* is not a row of numbers"),
         (CLEAN + "end of file\n", "not a row of numbers"),
         (rows_text(TABLE[:, [0, 1, 2, 3, 5, 4]]), "do not fit G2S"),
         (rows_text(TABLE * [1, 1, 1e-3, 1e-3, 1, 1]), "do not fit G2S"),

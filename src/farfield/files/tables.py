@@ -74,7 +74,7 @@ def _rows(path: Path, lines: list[str], header_line: int, separator: str, header
 
 def _cells(line: str, separator: str) -> list[str]:
     line = line.strip() if separator == " " else line
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    return [" ".join(cell.split()) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
 def _plain(name: str) -> str:

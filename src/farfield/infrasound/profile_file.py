@@ -21,6 +21,7 @@ from farfield.infrasound.summary_file import summary_entries
 
 MAX_LEVELS = 20_000
 _MIN_LEVELS = 4
+_NUMBER = re.compile(r"[-+]?[\d.,]+([eEdD][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def _numbers(path: Path, lines: list[str]) -> tuple[np.ndarray, list[int]]:
             try:
                 row = [parse_number(cell) for cell in cells]
             except ValueError:
-                if rows or re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cells[0]):
+                is_title = not rows and sum(_NUMBER.fullmatch(cell) is not None for cell in cells) < len(cells) / 2
+                if not is_title:
                     bad = text.strip()[:60]
                     raise InputError(f"{path}, line {number}: {bad!r} is not a row of numbers; mend it") from None
                 continue

@@ -48,15 +48,21 @@ class WeatherAnomaly:
         east, north = np.einsum("dpx,xpz->dpz", track.local_axes()[:2], wind)
         warming = self._unit_field(3, track, altitude_km, _TEMPERATURE_DEPTH_KM)
 
-        calm, stormy = np.array([[np.interp(altitude_km, _ALTITUDE_KM, row) for row in rows] for rows in _SPREAD]).swapaxes(0, 1)
+        calm, stormy = np.array(
+            [[np.interp(altitude_km, _ALTITUDE_KM, row) for row in rows] for rows in _SPREAD]
+        ).swapaxes(0, 1)
         spread = calm[:, None] + _winter_share(track.latitude, time)[:, None] * (stormy - calm)[:, None]
         polar = np.clip((abs(track.latitude) - 60) / 20, 0, 1)[:, None]  # where east is no special direction
         spread[:2] += polar * (spread[:2].mean(axis=0) - spread[:2])
         return np.stack([east, north, warming]) * spread
 
-    def _unit_field(self, index: int, track: Track, altitude_km: np.ndarray, depths_km: tuple[float, ...]) -> np.ndarray:
+    def _unit_field(
+        self, index: int, track: Track, altitude_km: np.ndarray, depths_km: tuple[float, ...]
+    ) -> np.ndarray:
         depth = np.cumsum(np.diff(altitude_km, prepend=0) / np.interp(altitude_km, _CORRELATION_ALTITUDE_KM, depths_km))
-        across = np.exp(1j * (np.einsum("px,wx->pw", track.positions_km(), self._horizontal[index]) + self._phase[index]))
+        across = np.exp(
+            1j * (np.einsum("px,wx->pw", track.positions_km(), self._horizontal[index]) + self._phase[index])
+        )
         upward = np.exp(1j * np.outer(self._vertical[index], depth))
         return np.sqrt(2 / _WAVES) * np.einsum("pw,wz->pz", across, upward).real
 
