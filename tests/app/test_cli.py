@@ -13,12 +13,17 @@ from farfield.app.arguments import number_list
 def tl(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_profile(tmp_path / "air.csv")
-    defaults = ["--azimuth", "90", "--freq", "0.2", "--range", "450"]
-    return lambda options, atmosphere="air.csv": cli.run(["infrasound", "tl", atmosphere, *defaults, *options.split()])
+
+    def run(options, atmosphere="air.csv"):
+        defaults = {"--azimuth": "90", "--freq": "0.2", "--range": "450"}
+        missing = [word for option, value in defaults.items() if option not in options for word in (option, value)]
+        return cli.run(["infrasound", "tl", atmosphere, *missing, *options.split()])
+
+    return run
 
 
 def test_every_form_of_output_holds_the_librarys_result(tl, tmp_path):
-    assert tl("--azimuth 90,270 --freq 0.1:0.3:0.1 -o a.csv -o a.nc -o a.png") == 0
+    assert tl("--azimuth 90 --azimuth 270 --freq 0.1:0.3:0.1 -o a.csv -o a.nc -o a.png") == 0
     expected = infrasound.transmission_loss(infrasound.read_atmosphere("air.csv"), [90, 270], [0.1, 0.2, 0.3], 450.0)
     xr.testing.assert_identical(xr.load_dataset("a.nc"), expected)
     table = pd.read_csv("a.csv", comment="#")
@@ -58,6 +63,8 @@ def test_climatology_says_that_it_is_synthetic(tl, capsys):
         ("-o a.csv --freq 400", "air.csv", "frequency"),
         ("-o a.csv --freq high", "air.csv", "--freq"),
         ("-o a.csv --azimuth 0:360:1e-9", "air.csv", "more than"),
+        ("-o a.csv --azimuth 350:10:5", "air.csv", "across north"),
+        ("-o a.csv --wave-strength 1", "air.csv", "set members"),
         ("-o a.csv --range far", "air.csv", "--range"),
         ("-o a.csv -o a.txt", "air.csv", "suffix"),
         ("-o air.csv", "air.csv", "one of the inputs"),

@@ -100,6 +100,7 @@ def test_stale_results_never_pass_as_current_without_snakemakes_records(copy):
 def test_samples_do_not_depend_on_shards_or_threads(built, tmp_path):
     config = merged(TINY, infrasound({"shard": {"sites": 3, "members": 1}}), {"infrasound": {"models": {"crnn": None}}})
     snakemake(tmp_path, config | {"threads": 1}, "-c", "all")
+    assert "weather is synthetic" in (tmp_path / "results/report.html").read_text()
     xr.testing.assert_identical(*(xr.load_dataset(folder / DATA / "dataset.nc") for folder in (built, tmp_path)))
 
 

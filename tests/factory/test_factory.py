@@ -62,5 +62,7 @@ def test_places_from_a_table_or_the_config(tmp_path):
     frozen, count = freeze_sites(Sites(places=str(tmp_path / "sites.csv")), list)
     assert (frozen, count) == freeze_sites(Sites(places=listed), list)
     assert site_at(frozen, 1).name == "20S 175W"
+    with pytest.raises(InputError, match="one place"):
+        freeze_sites(Sites(places=[listed[0], listed[0] | {"name": "Bardufoss"}]), list)
     with pytest.raises(InputError, match="listed twice"):
         freeze_sites(Sites(places=listed * 2), list)

@@ -130,6 +130,8 @@ def test_results_do_not_depend_on_lists_workers_or_output_spacing(jet):
     assert alone.tl_db.dims == ("range_km",)
     expected = together.tl_db.sel(azimuth_deg=200, frequency_hz=0.5, range_km=alone.range_km)
     assert alone.tl_db.values == pytest.approx(expected.values, abs=1e-3)
+    expected = together.smoothed_tl_db.sel(azimuth_deg=200, frequency_hz=0.5, range_km=alone.range_km)
+    assert alone.smoothed_tl_db.values == pytest.approx(expected.values, abs=1e-3)
 
 
 def test_field_agrees_with_single_receivers(jet):
@@ -163,6 +165,7 @@ def test_ensemble_fills_the_shadow_and_extends_with_more_members(jet):
         ({"receiver_height_km": 500}, "receiver height"),
         ({"top_km": 140}, "ends at 130"),
         ({"top_km": 3, "source_height_km": 5}, "the top"),
+        ({"seed": 3}, "set members"),
         ({"accuracy": "best"}, "accuracy"),
         ({"field": True, "members": 2}, "ensemble"),
         ({"field": True, "range_km": 4000, "azimuth_deg": range(360)}, "limit"),
@@ -179,6 +182,13 @@ def test_low_profile_serves_short_ranges_only(tmp_path, jet):
     with pytest.raises(InputError, match=r"sonde\.met: the profile ends at 30 km, too low"):
         transmission_loss(sonde, 90, 0.3, 1000)
     assert np.isfinite(transmission_loss(sonde, 90, 0.3, 1000, top_km=30).tl_db).all()
+
+
+def test_a_lower_top_acts_like_a_profile_cut_there(tmp_path, jet):
+    cut = write_profile(tmp_path / "cut.met", jet_table(top_km=15))
+    lowered, from_cut = (transmission_loss(air, 90, 0.2, 600, top_km=15).smoothed_tl_db for air in (jet, cut))
+    assert abs(lowered - from_cut).max() < 3
+    assert lowered[-1] > transmission_loss(jet, 90, 0.2, 600).smoothed_tl_db[-1] + 25
 
 
 def test_smoothing_is_a_centred_capped_80_km_mean():

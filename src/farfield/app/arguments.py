@@ -21,8 +21,10 @@ def number_list(text: str, option: str) -> list[float]:
         if len(numbers) == 1:
             values += numbers
             continue
-        if len(numbers) != 3 or numbers[2] == 0 or not (steps := (numbers[1] - numbers[0]) / numbers[2]) >= 0:
+        if len(numbers) != 3:
             raise InputError(f"{option} is {text!r}; give a number, a list such as 0.2,0.4 or start:stop:step")
+        if numbers[2] == 0 or not (steps := (numbers[1] - numbers[0]) / numbers[2]) >= 0:
+            raise InputError(f"{option} is {text!r}, whose steps never reach the stop; across north write -10:10:5")
         if len(values) + steps > _MAX_LIST_LENGTH:
             raise InputError(f"{option} is {text!r}, more than {_MAX_LIST_LENGTH} values; widen the step")
         values += [round(numbers[0] + index * numbers[2], 10) for index in range(math.floor(steps + 1e-9) + 1)]

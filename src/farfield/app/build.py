@@ -55,15 +55,17 @@ class PartBuild:
         runs = range(self._section.models[model].runs)
         return [f"{self.folder}/models/{model}/runs/{run}.safetensors" for run in runs]
 
+    def datasets(self) -> list[str]:
+        return [f"{self.folder}/datasets/{name}/dataset.nc" for name in self._section.datasets]
+
     def model_folders(self) -> list[str]:
         return [f"{self.folder}/models/{name}" for name in self._section.models]
 
     def results(self) -> list[str]:
         """Every final output, and every settings file, so that a change is noticed at any depth."""
-        datasets = [f"{self.folder}/datasets/{name}/dataset.nc" for name in self._section.datasets]
         outputs = ("model.safetensors", "evaluation", "uncertainty")
         models = [f"{folder}/{output}" for folder in self.model_folders() for output in outputs]
-        return [*datasets, *models, *(str(stage.path) for stage in self.stages.values())]
+        return [*self.datasets(), *models, *(str(stage.path) for stage in self.stages.values())]
 
 
 class Build:
@@ -76,6 +78,7 @@ class Build:
         self.report = str((RESULTS if self.config.run == "demo" else self.folder) / "report.html")
         models = {name: part.model_folders() for name, part in self.parts.items()}
         content = {"code_version": _SHARED_CODE_VERSIONS["report"], "run": self.config.run, "models": models}
+        content["datasets"] = [path for part in self.parts.values() for path in part.datasets()]
         self._report_stage = Stage(self.folder / "settings" / "report", content)
         self.report_settings = str(self._report_stage.path)
 

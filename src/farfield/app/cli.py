@@ -10,7 +10,12 @@ import farfield
 from farfield.app import infrasound_commands, stage_commands
 from farfield.files.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.add_typer(infrasound_commands.commands, name="infrasound")
 app.add_typer(stage_commands.commands, name="stage")
 app.command()(stage_commands.evaluate)

@@ -28,8 +28,8 @@ _LIST = "one value, a comma list or start:stop:step"
 @commands.command()
 def tl(
     atmosphere: Annotated[str, Argument(help="An NCPAprop or G2S profile, a summary file, or the word climatology.")],
-    azimuth: Annotated[str, Option(help=f"Direction of travel, degrees clockwise from north: {_LIST}.")],
-    freq: Annotated[str, Option(help=f"Frequency in Hz: {_LIST}.")],
+    azimuth: Annotated[list[str], Option(help=f"Direction of travel, degrees clockwise from north: {_LIST}.")],
+    freq: Annotated[list[str], Option(help=f"Frequency in Hz: {_LIST}.")],
     range_km: Annotated[float, Option("--range", help="Greatest range in km.")] = 1000.0,
     output: Annotated[
         list[Path] | None,
@@ -63,12 +63,13 @@ def tl(
     ] = "sponge",
     lossless: Annotated[bool, Option("--lossless", help="No absorption by the air.", rich_help_panel=_SOLVER)] = False,
     reduced_pressure: Annotated[
-        bool, Option("--reduced-pressure", help="Above the ground give p/√ρ, as ePape does.", rich_help_panel=_SOLVER)
+        bool, Option("--reduced-pressure", help="Give the loss of p/√ρ, as ePape does.", rich_help_panel=_SOLVER)
     ] = False,
     workers: Annotated[int | None, Option(help="Threads. Default: every core.", rich_help_panel=_SOLVER)] = None,
 ) -> None:
     """Transmission loss in dB re 1 km, by the parabolic equation."""
-    azimuths, frequencies, targets = number_list(azimuth, "--azimuth"), number_list(freq, "--freq"), output or []
+    azimuths, frequencies = number_list(",".join(azimuth), "--azimuth"), number_list(",".join(freq), "--freq")
+    targets = output or []
     if 0 in azimuths and 360 in azimuths:
         azimuths.remove(360)
     air, inputs = _open_atmosphere(atmosphere, header, lat, lon, date, weather_seed)
@@ -122,6 +123,7 @@ def _write(result: "xr.Dataset", targets: list[Path]) -> None:
     remarks = [
         f"{result.title}, in dB re the free field at 1 km (Farfield {result.farfield_version})",
         f"atmosphere: {result.atmosphere}",
+        f"ground_altitude_m: {result.ground_altitude_m:g}",
         *(f"{name}: {result[name].item():g}" for name in ("azimuth_deg", "frequency_hz") if name not in result.dims),
         f"settings: {result.config}".replace('"', "").replace(",", ""),
         *filter(None, [result.comment]),

@@ -1,6 +1,7 @@
 """Show the parts' blocks, as one self-contained page or in a terminal."""
 
 import base64
+from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import rich
 import rich.table
 
 import farfield
+from farfield.factory.store import open_dataset
 from farfield.files.atomic import write_text
 from farfield.learning.report_blocks import Block, Table
 
@@ -22,6 +24,16 @@ def write_report(target: Path, run: str, sections: dict[str, list[Block]]) -> No
     }
     template = environment.from_string(resources.files("farfield.app").joinpath("report.html.j2").read_text("utf-8"))
     write_text(target, template.render(run=run, sections=sections, version=farfield.__version__))
+
+
+def dataset_table(paths: Iterable[Path]) -> Table:
+    rows: list[list] = []
+    for path in paths:
+        with open_dataset(path) as dataset:
+            about = dataset.attributes
+            counts = int(about["sites"]), int(about["members"]), dataset.samples
+            rows.append([f"{about['part']}: {path.parent.name}", *counts, about["comment"]])
+    return Table("Every dataset of this run.", ["Dataset", "Sites", "Members", "Samples", "What it rests on"], rows)
 
 
 def print_table(table: Table) -> None:

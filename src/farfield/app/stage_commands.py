@@ -96,7 +96,7 @@ def uncertainty(settings: Settings, model: Path, dataset: Path, output: Output, 
 @commands.command()
 def report(settings: Settings, output: Output) -> None:
     """Write one self-contained page for the whole run."""
-    from farfield.app.report import write_report
+    from farfield.app.report import dataset_table, write_report
 
     frozen = read_settings(settings)
     sections = {
@@ -104,6 +104,7 @@ def report(settings: Settings, output: Output) -> None:
         for part, folders in frozen["models"].items()
         for folder in folders
     }
+    sections["Datasets"] = [dataset_table(map(Path, frozen["datasets"]))]
     write_report(output, frozen["run"], sections)
 
 

@@ -45,7 +45,14 @@ def freeze_sites(sites: Sites, files_read_for: Callable[[Path], list[Path]]) -> 
     else:
         return {}, sites.count
     seen = set()
+    names: dict[str, str] = {}
     for site in listed:
+        if site.latitude is not None and site.longitude is not None:
+            first = names.setdefault(place_name(site.latitude, site.longitude), site.name)
+            if first != site.name:
+                raise InputError(
+                    f"sites: {first!r} and {site.name!r} are one place, which a split could divide; use one name"
+                )
         if (site.name, site.date) in seen:
             raise InputError(f"sites: {site.name!r} is listed twice; remove or rename one")
         seen.add((site.name, site.date))

@@ -16,7 +16,7 @@ def read_lines(path: Path) -> list[str]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from None
     if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; save it as plain UTF-8")
+        raise InputError(f"{path}: not UTF-8 text; give a plain text file, not netCDF, a spreadsheet or UTF-16")
     return text.split("\n")
 
 

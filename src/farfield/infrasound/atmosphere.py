@@ -61,6 +61,10 @@ class Atmosphere(Protocol):
     def synthetic(self) -> bool:
         """Whether it is modelled, rather than a user's own."""
 
+    @property
+    def ground_m(self) -> float:
+        """The altitude of the ground."""
+
     def slice(self, azimuth_deg: float, range_km: float) -> Slice: ...
 
 
@@ -73,6 +77,10 @@ class ProfileSeries:
     wind_east_m_s: np.ndarray
     wind_north_m_s: np.ndarray
     synthetic: bool = False
+
+    @property
+    def ground_m(self) -> float:
+        return self.air.ground_m
 
     def slice(self, azimuth_deg: float, range_km: float) -> Slice:
         met = np.flatnonzero(self.air.start_km < range_km)

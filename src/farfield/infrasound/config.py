@@ -8,7 +8,13 @@ from pydantic import AfterValidator, Field, model_validator
 from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, Time
 from farfield.factory.settings import checksum
 from farfield.factory.sites import freeze_sites
-from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, WAVE_CORRELATION_KM, WAVE_STRENGTH, Accuracy
+from farfield.infrasound.options import (
+    FREQUENCY_LIMITS_HZ,
+    HIGHEST_TOP_KM,
+    WAVE_CORRELATION_KM,
+    WAVE_STRENGTH,
+    Accuracy,
+)
 from farfield.infrasound.summary_file import files_read_for
 from farfield.learning.config import ModelConfig, require_known_datasets
 
@@ -38,6 +44,7 @@ class InfrasoundDataset(DatasetConfig):
     frequencies_hz: Annotated[list[_Frequency], _AsSet] = Field([0.1, 0.2, 0.4, 0.8, 1.6], min_length=1)
     range_km: int = Field(4000, ge=200, le=20_000, multiple_of=100)
     gravity_waves: WaveConfig = WaveConfig()
+    top_km: float | None = Field(None, ge=1, le=HIGHEST_TOP_KM, description="End the air here, for low profiles.")
     accuracy: Accuracy = Field("fast", description="The solver's accuracy setting.")
 
     def frozen(self) -> tuple[dict[str, Any], int]:

@@ -1,4 +1,4 @@
-"""The convolutional recurrent network of Cameijo et al. (2025), from a slice and a frequency to ground TL."""
+"""The convolutional recurrent network of Janela Cameijo et al., from a slice and a frequency to ground TL."""
 
 from itertools import pairwise
 

@@ -54,6 +54,7 @@ class Grid:
     """Nodes from the ground up, with the artificial absorption at each, and the legs that follow the starter."""
 
     heights_m: np.ndarray
+    top_m: float
     absorber_np_m: np.ndarray
     reference_k: float
     fit_centre: float
@@ -92,7 +93,7 @@ def plan_grid(medium: Medium, frequency_hz: float, options: SolverOptions, highe
     reference_k = 2 * math.pi * frequency_hz / round(_REFERENCE_SPEED_RATIO * float(anchor_m_s), -1)
     unit_m = _EPAPE_STEP_M_HZ / frequency_hz
     legs = _legs(medium, unit_m, resolution, options, highest_output_m)
-    return Grid(heights_m, absorber, reference_k, resolution.fit_centre, unit_m, legs)
+    return Grid(heights_m, top_m, absorber, reference_k, resolution.fit_centre, unit_m, legs)
 
 
 def _resolution(medium: Medium, options: SolverOptions) -> Resolution:

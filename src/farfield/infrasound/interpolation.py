@@ -52,18 +52,27 @@ def resample(levels: np.ndarray, values: np.ndarray, points: np.ndarray) -> np.n
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def column_index(
-    speed: tuple, density: tuple, absorption: tuple, nodes_m: np.ndarray, absorber: np.ndarray, omega: float, k0: float
+    speed: tuple,
+    density: tuple,
+    absorption: tuple,
+    nodes_m: np.ndarray,
+    top_m: float,
+    absorber: np.ndarray,
+    omega: float,
+    k0: float,
 ) -> tuple[np.ndarray, float]:
     """(k/k0)² − 1 at evenly spaced altitudes for the field p/√ρ, and ρ'/2ρ at the first.
 
     Each of the three profiles is (levels, values, slopes). `absorption` and `absorber` are in Np/m.
+    Above `top_m` the air stays as it is there.
     """
     dz = nodes_m[1] - nodes_m[0]
-    c, alpha = cubic(*speed, nodes_m)[0], cubic(*absorption, nodes_m)[0]
+    held_m = np.minimum(nodes_m, top_m)
+    c, alpha = cubic(*speed, held_m)[0], cubic(*absorption, held_m)[0]
     # ρ'' jumps at every level, so take its mean over each cell, from ρ'/ρ at the cell's edges.
     edges_m = np.empty(nodes_m.size + 1)
     edges_m[0], edges_m[1:] = nodes_m[0], nodes_m + dz / 2
-    rho = cubic(*density, edges_m)
+    rho = cubic(*density, np.minimum(edges_m, top_m))
     gradient = rho[1] / rho[0]
     index = np.empty(nodes_m.size, np.complex128)
     for i in range(nodes_m.size):

@@ -68,7 +68,7 @@ class Medium:
             if self.top_m + ground_m < needed_m - 1:
                 raise InputError(
                     f"{name}: the profile ends at {top_km:g} km, too low for this job, whose sound reaches "
-                    f"{needed_m / 1000:g} km; extend it, shorten the range, or set the top to give up higher returns"
+                    f"{needed_m / 1000:g} km; extend it, shorten the range, or accept the loss with --top (top_km)"
                 )
         elif options.top_km > top_km + 1e-3:
             raise InputError(

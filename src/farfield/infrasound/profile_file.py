@@ -59,7 +59,10 @@ def _read_profile(path: Path, lines: list[str], separate: Header | None) -> _Pro
     table, line_numbers = _numbers(path, lines)
     header = own if own.columns or separate is None else separate
     if header.columns:
-        values = si_columns(path, header, table, line_numbers)
+        try:
+            values = si_columns(path, header, table, line_numbers)
+        except InputError as error:
+            raise error if header is own else InputError(f"{error}, or check that the header file fits") from None
     else:
         values = si_columns_if_g2s(path, table, line_numbers)
     altitude_m = values["Z"]

@@ -9,6 +9,10 @@ from farfield.infrasound.atmosphere import AIR_FIELDS, GAS_CONSTANT_J_KG_K, HEAT
 from farfield.infrasound.profile_header import Header, g2s_columns
 
 _GRAVITY_M_S2 = 9.80665
+_FILL_VALUES = (99.0, 99.9, 99.99)
+# In m/s or K. Only a change between levels that exceeds both is suspect.
+_SUDDEN_CHANGE = 25.0
+_SUDDEN_CHANGE_PER_M = 0.1
 _SCALE_HEIGHT_M = 8000.0
 _EARTH_RADIUS_M = 6.371e6
 # What the Earth's air can do, in SI units. Values beyond these are fill values or wrongly labelled.
@@ -44,6 +48,7 @@ def si_columns(path: Path, header: Header, table: np.ndarray, line_numbers: list
         raise InputError(
             f"{path}, line {line_numbers[row + 1]}: the height Z does not rise; sort the rows upward and remove repeats"
         )
+    _refuse_holes(path, values, line_numbers)
     if {"T", "P", "RHO"} <= values.keys():
         ratio = values["P"] / (values["RHO"] * GAS_CONSTANT_J_KG_K * values["T"])
         highest = np.where(values["Z"] < 100e3, 1.5, 30)  # light gases raise the gas constant aloft
@@ -53,6 +58,26 @@ def si_columns(path: Path, header: Header, table: np.ndarray, line_numbers: list
                 "check the order and units of those columns"
             )
     return values
+
+
+def _refuse_holes(path: Path, values: dict[str, np.ndarray], line_numbers: list[int]) -> None:
+    """Missing rows, and fill values that pass for real ones. Either would silently make or remove a duct."""
+    gaps_m = np.diff(values["Z"])
+    if not len(gaps_m):
+        return
+    for row in np.flatnonzero((gaps_m > max(10e3, 10 * np.median(gaps_m))) & (values["Z"][:-1] < 120e3))[:1]:
+        low_km, high_km = values["Z"][row : row + 2] / 1000
+        raise InputError(f"{path}, line {line_numbers[row + 1]}: no levels from {low_km:g} to {high_km:g} km; add them")
+    for tag in sorted(values.keys() & {"U", "V", "WS", "T", "C0", "CEFF"}):
+        change = np.diff(values[tag])
+        sudden = np.sign(change) * (abs(change) > np.maximum(_SUDDEN_CHANGE, _SUDDEN_CHANGE_PER_M * gaps_m))
+        below, above = np.append(0, sudden), np.append(sudden, 0)
+        is_fill = np.isin(abs(values[tag]), _FILL_VALUES) & ((below != 0) | (above != 0))
+        for row in np.flatnonzero(is_fill | (below * above < 0))[:1]:
+            raise InputError(
+                f"{path}, line {line_numbers[row]}: {tag} leaps to {values[tag][row]:g} {_PLAUSIBLE[tag][2]}, "
+                "which looks like a fill value; mend it or remove the row"
+            )
 
 
 def si_columns_if_g2s(path: Path, table: np.ndarray, line_numbers: list[int]) -> dict[str, np.ndarray]:

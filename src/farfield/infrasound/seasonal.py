@@ -36,7 +36,8 @@ class Climatology:
     longitude: float
     time: datetime
     anomaly: WeatherAnomaly | None = None
-    synthetic: bool = True
+    synthetic = True
+    ground_m = 0.0
 
     @property
     def name(self) -> str:
@@ -64,7 +65,8 @@ class Climatology:
         pressure = np.exp(resample(levels_m, np.log(pressure), ALTITUDE_M))
         density = (sound_speed_m_s(pressure, np.ones(1)) / speed) ** 2
         return Slice(
-            Air(nearest_profile_starts(ranges_km), ALTITUDE_M, 0.0, temperature, density, pressure, speed), wind
+            Air(nearest_profile_starts(ranges_km), ALTITUDE_M, self.ground_m, temperature, density, pressure, speed),
+            wind,
         )
 
 

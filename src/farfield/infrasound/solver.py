@@ -72,6 +72,7 @@ def _operator(medium: Medium, profile: int, frequency_hz: float, grid: Grid) -> 
         medium.density[profile],
         medium.absorption[frequency_hz][profile],
         grid.heights_m,
+        grid.top_m,
         grid.absorber_np_m,
         2 * math.pi * frequency_hz,
         grid.reference_k,

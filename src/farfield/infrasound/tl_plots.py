@@ -1,5 +1,6 @@
 """Pictures of a `transmission_loss` result."""
 
+import json
 from itertools import product
 
 import numpy as np
@@ -50,7 +51,12 @@ def plot_transmission_loss(result: xr.Dataset) -> Figure:
             _draw_curves(axes, result.sel(frequency_hz=frequency))
             axes.set_title(f"{frequency:g} Hz", loc="left")
         panels[-1].set_xlabel("Range (km)")
-    figure.suptitle(f"{result.atmosphere}\n{result.comment}".strip(), fontsize="medium", parse_math=False, wrap=True)
+    settings = json.loads(result.config)
+    heights = "Source {source_height_km:g} km and receiver {receiver_height_km:g} km above the ground.".format(
+        **settings
+    )
+    title = f"{result.atmosphere}\n{heights} {result.comment}".strip()
+    figure.suptitle(title, fontsize="medium", parse_math=False, wrap=True)
     return figure
 
 

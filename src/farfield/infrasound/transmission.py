@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from itertools import count, product
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from farfield.factory.fanout import available_cores, fan_out
 from farfield.factory.seeds import random_stream
 from farfield.files.errors import InputError, require_between
 from farfield.files.provenance import provenance
@@ -15,11 +14,10 @@ from farfield.infrasound.atmosphere import Atmosphere
 from farfield.infrasound.gravity_waves import GravityWaves
 from farfield.infrasound.medium import Medium
 from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, Absorber, Accuracy, SolverOptions
-from farfield.infrasound.smoothing import smoothed_tl_db
-from farfield.infrasound.solver import output_ranges_km, solve
+from farfield.infrasound.profile_file import read_atmosphere
+from farfield.infrasound.solver import output_ranges_km
+from farfield.infrasound.sweep import sweep
 
-MAX_VALUES = 200_000_000
-_Task = tuple[list[int], tuple[int, int]]  # frequencies, and (azimuth, member), all by index
 _FIELD_TOP_KM = 150.0
 _LOSS = "transmission loss re the free field at 1 km"
 _DESCRIPTIONS = {
@@ -39,7 +37,7 @@ _DESCRIPTIONS = {
 
 
 def transmission_loss(
-    atmosphere: Atmosphere,
+    atmosphere: Atmosphere | str | Path,
     azimuth_deg: float | Sequence[float],
     frequency_hz: float | Sequence[float],
     range_km: float,
@@ -63,7 +61,7 @@ def transmission_loss(
 
     Parameters
     ----------
-    atmosphere : from `read_atmosphere` or `climatology`.
+    atmosphere : from `read_atmosphere` or `climatology`, or the path of a file to read.
     azimuth_deg, frequency_hz : a list adds a dimension to the result. Azimuths run clockwise from north.
     range_step_km : spacing of the output; 1 km, or finer under 50 km of range. It does not change the solver's grid.
     source_height_km, receiver_height_km : above the ground.
@@ -74,7 +72,7 @@ def transmission_loss(
     top_km : the altitude where the air ends. Sound that would turn above it is lost.
     absorber : "sponge" lies above the air. "epape" is ePape's, which damps thermospheric returns.
     lossless : leave out the air's own absorption.
-    reduced_pressure : give the loss of p/√ρ, as ePape does. It matters only above the ground.
+    reduced_pressure : give the loss of p/√ρ, as ePape does. It matters only if the source or receiver is raised.
     workers : threads; by default every core.
     progress : called with (runs finished, runs in all).
     """
@@ -87,20 +85,23 @@ def transmission_loss(
     require_between("the number of members", members, 0, 10_000, "members")
     if field and members:
         raise InputError("a field cannot be combined with an ensemble; ask for one or the other")
+    if not members and (seed or gravity_waves not in (None, GravityWaves())):
+        raise InputError("the gravity waves' strength, correlation and seed apply only to an ensemble; set members")
     waves = gravity_waves or GravityWaves()
+    air = read_atmosphere(atmosphere) if isinstance(atmosphere, str | Path) else atmosphere
 
     def medium(azimuth: float, member: int, some_frequencies: list[float]) -> Medium:
-        path = atmosphere.slice(azimuth, range_km)
+        path = air.slice(azimuth, range_km)
         if members:
             path = waves.perturb(path, range_km, random_stream(seed, f"{azimuth % 360:.6f}", member))
-        return Medium(path, some_frequencies, options, atmosphere.name)
+        return Medium(path, some_frequencies, options, air.name)
 
     first = medium(azimuths[0], 0, frequencies[:1]) if field else None
     field_m = np.empty(0) if first is None else _field_heights_m(first, options)
     heights_m = np.union1d(field_m, [receiver_height_km * 1000])
-    tl_db = _solve_all(medium, azimuths, frequencies, max(members, 1), options, heights_m, workers, progress)
+    tl_db, smoothed_db = sweep(medium, azimuths, frequencies, max(members, 1), options, heights_m, workers, progress)
 
-    result = _at_receiver(tl_db[..., np.searchsorted(heights_m, receiver_height_km * 1000)], members, range_step_km)
+    result = _at_receiver(tl_db[..., np.searchsorted(heights_m, receiver_height_km * 1000)], smoothed_db, members)
     result = result.assign_coords(azimuth_deg=azimuths, frequency_hz=frequencies, range_km=output_ranges_km(options))
     if first is not None:
         kept = slice(None) if len(field_m) == len(heights_m) else np.searchsorted(heights_m, field_m)
@@ -112,7 +113,7 @@ def transmission_loss(
         variable.attrs = dict(zip(("long_name", "units"), _DESCRIPTIONS[str(name)], strict=True))
     ensemble = {"members": members, "seed": seed, "gravity_waves": asdict(waves)} if members else {}
     result.attrs = provenance("Infrasound transmission loss", asdict(options) | ensemble)
-    result.attrs |= {"atmosphere": atmosphere.name, "comment": _caveats(atmosphere, members)}
+    result.attrs |= {"atmosphere": air.name, "ground_altitude_m": air.ground_m, "comment": _caveats(air, members)}
     asked = {"azimuth_deg": azimuth_deg, "frequency_hz": frequency_hz}
     return result.isel({name: 0 for name, value in asked.items() if np.ndim(value) == 0})
 
@@ -132,53 +133,11 @@ def _field_heights_m(medium: Medium, options: SolverOptions) -> np.ndarray:
     return np.arange(0, top_m + 1e-6, 500.0 if top_m > 50e3 else 100.0 if top_m > 5e3 else 10.0)
 
 
-def _solve_all(
-    medium: Callable[[float, int, list[float]], Medium],
-    azimuths: list[float],
-    frequencies: list[float],
-    members: int,
-    options: SolverOptions,
-    heights_m: np.ndarray,
-    workers: int | None,
-    progress: Callable[[int, int], None] | None,
-) -> np.ndarray:
-    """TL as [azimuth, frequency, member, range, height]."""
-    shape = len(azimuths), len(frequencies), members, options.range_count, len(heights_m)
-    if (size := np.prod(shape, dtype=float)) > MAX_VALUES:
-        raise InputError(
-            f"the result would hold {size:.3g} values, over the limit of {MAX_VALUES:.0e}; "
-            "widen the range step, or split the azimuths, frequencies or members over several runs"
-        )
-    tl_db, finished = np.empty(shape, np.float32), count(1)
-
-    def run(task: _Task) -> None:
-        group, (azimuth, member) = task
-        air = medium(azimuths[azimuth], member, [frequencies[index] for index in group])
-        for index in group:
-            tl_db[azimuth, index, member] = solve(air, frequencies[index], options, heights_m)
-            if progress is not None:
-                progress(next(finished), shape[0] * shape[1] * shape[2])
-
-    slices = list(product(range(len(azimuths)), range(members)))
-    fan_out(run, _tasks(slices, frequencies, workers or available_cores()), workers)
-    return tl_db
-
-
-def _tasks(slices: list[tuple[int, int]], frequencies: list[float], cores: int) -> list[_Task]:
-    """A slice's frequencies share its set-up. Only the last slices are split, so that the cores finish together."""
-    dearest_first = np.argsort(frequencies)[::-1].tolist()
-    split = min(cores, len(slices)) if cores > 1 else 0
-    alone = 1 if 2 * split >= cores else len(frequencies)
-    groups = [*([index] for index in dearest_first[:alone]), dearest_first[alone:]]
-    whole = len(slices) - split
-    return [*product([dearest_first], slices[:whole]), *product(filter(None, groups), slices[whole:])]
-
-
-def _at_receiver(tl_db: np.ndarray, members: int, step_km: float) -> xr.Dataset:
-    """Summarise tl_db[azimuth, frequency, member, range]."""
+def _at_receiver(tl_db: np.ndarray, smoothed_db: np.ndarray, members: int) -> xr.Dataset:
+    """Summarise two arrays of [azimuth, frequency, member, range]."""
     dimensions = ("azimuth_deg", "frequency_hz", "range_km")
-    smoothed = np.stack([smoothed_tl_db(one_azimuth, step_km).mean(axis=1) for one_azimuth in tl_db])
-    result = xr.Dataset({"tl_db": (dimensions, tl_db.mean(axis=2)), "smoothed_tl_db": (dimensions, smoothed)})
+    means = {"tl_db": tl_db.mean(axis=2), "smoothed_tl_db": smoothed_db.mean(axis=2)}
+    result = xr.Dataset({name: (dimensions, values) for name, values in means.items()})
     if members:
         low, high = np.percentile(tl_db, [5, 95], axis=2).astype(np.float32)
         result = result.assign(tl_low_db=(dimensions, low), tl_high_db=(dimensions, high))

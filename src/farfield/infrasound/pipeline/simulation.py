@@ -106,7 +106,7 @@ def _samples(
 
 
 def _solved(recipe: InfrasoundDataset, path: Slice, name: str, with_twin: bool) -> dict[str, Any]:
-    options = SolverOptions(recipe.range_km, accuracy=recipe.accuracy)
+    options = SolverOptions(recipe.range_km, accuracy=recipe.accuracy, top_km=recipe.top_km)
     frequencies = recipe.frequencies_hz
     twins = [frequency * layout.TWIN_FREQUENCY_RATIO for frequency in frequencies] if with_twin else []
     medium = Medium(path, frequencies + twins, options, name)
