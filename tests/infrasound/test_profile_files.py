@@ -111,6 +111,7 @@ def test_ground_altitude(tmp_path):
         (header_text() + rows_text(altered(100, 2, -20)), "line 107: U leaps to -20"),
         (header_text() + rows_text(altered([100, 101], 3, -99)), "line 107: V leaps to -99"),
         (header_text() + rows_text(TABLE[(Z < 20) | (Z > 60)]), "no levels from 19.5 to 60.5 km"),
+        (rows_text(altered(100, 2, -20)), "line 101: U leaps to -20"),
         (CLEAN + "end of file\n", "not a row of numbers"),
         (rows_text(TABLE[:, [0, 1, 2, 3, 5, 4]]), "do not fit G2S"),
         (rows_text(TABLE * [1, 1, 1e-3, 1e-3, 1, 1]), "do not fit G2S"),

@@ -48,15 +48,18 @@ class PartBuild:
     def shards(self, dataset: str) -> list[str]:
         return [f"{self.folder}/datasets/{dataset}/shards/{shard.name}.nc" for shard in self._shards[dataset]]
 
+    def _dataset(self, name: str) -> str:
+        return f"{self.folder}/datasets/{name}/dataset.nc"
+
     def dataset_of(self, model: str) -> str:
-        return f"{self.folder}/datasets/{self._section.models[model].dataset}/dataset.nc"
+        return self._dataset(self._section.models[model].dataset)
 
     def runs(self, model: str) -> list[str]:
         runs = range(self._section.models[model].runs)
         return [f"{self.folder}/models/{model}/runs/{run}.safetensors" for run in runs]
 
     def datasets(self) -> list[str]:
-        return [f"{self.folder}/datasets/{name}/dataset.nc" for name in self._section.datasets]
+        return [self._dataset(name) for name in self._section.datasets]
 
     def model_folders(self) -> list[str]:
         return [f"{self.folder}/models/{name}" for name in self._section.models]

@@ -38,7 +38,7 @@ class Medium:
         self.start_m = air.start_km * 1000
         self.ground_m, self.top_m = air.ground_m, float(height_m[-1])
         self.speed, self.density = Curves(height_m, path.effective_speed_m_s), Curves(height_m, air.density_kg_m3)
-        self._check(air.ground_m, options, name)
+        self._check(options, name)
         ends_m = np.array([0.0, options.source_height_km * 1000])
         self.ground_speed_m_s, source_speed_m_s = resample(self.speed.levels, self.speed.values, ends_m).T
         self.source_speed_m_s = float(source_speed_m_s[0])
@@ -60,7 +60,8 @@ class Medium:
         density = resample(self.density.levels, self.density.values, np.append(0.0, heights_m))
         return density[:, 1:] / density[:, :1]
 
-    def _check(self, ground_m: float, options: SolverOptions, name: str) -> None:
+    def _check(self, options: SolverOptions, name: str) -> None:
+        ground_m = self.ground_m
         top_km = (self.top_m + ground_m) / 1000
         if options.top_km is None:
             rise_m = _TURNING_HEIGHT_PER_RANGE * options.range_km * 1000

@@ -8,15 +8,10 @@ import numpy as np
 
 from farfield.files.errors import InputError
 from farfield.files.text import parse_number, read_lines
-from farfield.infrasound.atmosphere import (
-    AIR_FIELDS,
-    Air,
-    ProfileSeries,
-    nearest_profile_starts,
-)
+from farfield.infrasound.atmosphere import AIR_FIELDS, Air, ProfileSeries, nearest_profile_starts
 from farfield.infrasound.interpolation import resample
 from farfield.infrasound.profile_header import MAX_GROUND_M, Header, parse_header
-from farfield.infrasound.profile_values import air_and_wind, si_columns, si_columns_if_g2s
+from farfield.infrasound.profile_values import air_and_wind, refuse_holes, si_columns, si_columns_if_g2s
 from farfield.infrasound.summary_file import summary_entries
 
 MAX_LEVELS = 20_000
@@ -65,6 +60,7 @@ def _read_profile(path: Path, lines: list[str], separate: Header | None) -> _Pro
             raise error if header is own else InputError(f"{error}, or check that the header file fits") from None
     else:
         values = si_columns_if_g2s(path, table, line_numbers)
+    refuse_holes(path, values, line_numbers)
     altitude_m = values["Z"]
     stated_m = header.ground_m if own.ground_m is None else own.ground_m
     ground_m = altitude_m[0] if stated_m is None else max(stated_m, altitude_m[0])

@@ -61,7 +61,7 @@ class Header:
     ground_m: float | None = None
 
     def add(self, tag: str, index: int, unit: str, where: str) -> None:
-        tag = "RHO" if tag.upper() == "R" else tag.upper()
+        tag = _standard_tag(tag)
         if tag not in _UNITS:
             return
         if tag in self.columns or any(column.index == index for column in self.columns.values()):
@@ -73,7 +73,7 @@ def parse_header(path: Path, lines: list[str]) -> Header:
     """Read `#%` lines, or else a `# Fields` line or a row of `tag(unit)`. As in ePape, Z0 outranks `Ground Height`."""
     tagged, ground, fields = Header(), None, None
     for number, line in enumerate(lines, start=1):
-        if "#" not in line and not re.search("[zZ]", line):
+        if "#" not in line and "z" not in line and "Z" not in line:  # a row of numbers
             continue
         where, line = f"{path}, line {number}", line.replace('"', "").strip(" \t,;")
         if line.startswith("#%"):
@@ -93,8 +93,8 @@ def parse_header(path: Path, lines: list[str]) -> Header:
 
 def _lists_other_columns(line: str) -> bool:
     """Whether a line names the columns. G2S's own names without units tell nothing that its values do not."""
-    entries = _FIELD.findall(line.upper())
-    tags = ["RHO" if tag == "R" else tag for tag, _ in entries]
+    entries = _FIELD.findall(line)
+    tags = [_standard_tag(tag) for tag, _ in entries]
     if len(tags) < 4 or "Z" not in tags or sum(tag in _UNITS for tag in tags) < len(tags) - 1:
         return False
     return any(unit for _, unit in entries) or tags != list(g2s_columns())
@@ -104,6 +104,10 @@ def g2s_columns() -> dict[str, Column]:
     header = Header()
     _read_fields(header, _G2S_FIELDS, "G2S")
     return header.columns
+
+
+def _standard_tag(tag: str) -> str:
+    return "RHO" if tag.upper() == "R" else tag.upper()
 
 
 def _read_tag_line(header: Header, text: str, where: str) -> None:

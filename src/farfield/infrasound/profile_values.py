@@ -13,6 +13,8 @@ _FILL_VALUES = (99.0, 99.9, 99.99)
 # In m/s or K. Only a change between levels that exceeds both is suspect.
 _SUDDEN_CHANGE = 25.0
 _SUDDEN_CHANGE_PER_M = 0.1
+_LIGHT_GAS_FACTOR = 30  # the most that light gases raise the gas constant aloft
+_SEA_LEVEL_PA = 101325.0
 _SCALE_HEIGHT_M = 8000.0
 _EARTH_RADIUS_M = 6.371e6
 # What the Earth's air can do, in SI units. Values beyond these are fill values or wrongly labelled.
@@ -48,10 +50,9 @@ def si_columns(path: Path, header: Header, table: np.ndarray, line_numbers: list
         raise InputError(
             f"{path}, line {line_numbers[row + 1]}: the height Z does not rise; sort the rows upward and remove repeats"
         )
-    _refuse_holes(path, values, line_numbers)
     if {"T", "P", "RHO"} <= values.keys():
         ratio = values["P"] / (values["RHO"] * GAS_CONSTANT_J_KG_K * values["T"])
-        highest = np.where(values["Z"] < 100e3, 1.5, 30)  # light gases raise the gas constant aloft
+        highest = np.where(values["Z"] < 100e3, 1.5, _LIGHT_GAS_FACTOR)
         for row in np.flatnonzero((ratio < 0.67) | (ratio > highest))[:1]:
             raise InputError(
                 f"{path}, line {line_numbers[row]}: P is {ratio[row]:.3g} times what RHO and T give; "
@@ -60,11 +61,9 @@ def si_columns(path: Path, header: Header, table: np.ndarray, line_numbers: list
     return values
 
 
-def _refuse_holes(path: Path, values: dict[str, np.ndarray], line_numbers: list[int]) -> None:
+def refuse_holes(path: Path, values: dict[str, np.ndarray], line_numbers: list[int]) -> None:
     """Missing rows, and fill values that pass for real ones. Either would silently make or remove a duct."""
     gaps_m = np.diff(values["Z"])
-    if not len(gaps_m):
-        return
     for row in np.flatnonzero((gaps_m > max(10e3, 10 * np.median(gaps_m))) & (values["Z"][:-1] < 120e3))[:1]:
         low_km, high_km = values["Z"][row : row + 2] / 1000
         raise InputError(f"{path}, line {line_numbers[row + 1]}: no levels from {low_km:g} to {high_km:g} km; add them")
@@ -108,7 +107,7 @@ def _hydrostatic_pressure_pa(altitude_m: np.ndarray, temperature_k: np.ndarray) 
     gravity = _GRAVITY_M_S2 / (1 + altitude_m / _EARTH_RADIUS_M) ** 2
     per_metre = gravity / (GAS_CONSTANT_J_KG_K * temperature_k)
     layers = np.diff(altitude_m, prepend=0.0) * (per_metre + np.append(per_metre[:1], per_metre[:-1])) / 2
-    return 101325.0 * np.exp(-np.cumsum(layers))
+    return _SEA_LEVEL_PA * np.exp(-np.cumsum(layers))
 
 
 def air_and_wind(path: Path, values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -125,9 +124,9 @@ def air_and_wind(path: Path, values: dict[str, np.ndarray]) -> dict[str, np.ndar
     if temperature is None:
         temperature = speed**2 / (HEAT_CAPACITY_RATIO * GAS_CONSTANT_J_KG_K)
     coldest, hottest, _ = _PLAUSIBLE["T"]
-    if not coldest <= temperature.min() <= temperature.max() <= 30 * hottest or temperature[0] > 400:
+    if not coldest <= temperature.min() <= temperature.max() <= _LIGHT_GAS_FACTOR * hottest or temperature[0] > 400:
         raise InputError(f"{path}: P and RHO imply a temperature that air never has; check their values and units")
-    if not 0.5 < pressure[0] / (101325 * np.exp(-values["Z"][0] / _SCALE_HEIGHT_M)) < 2:
+    if not 0.5 < pressure[0] / (_SEA_LEVEL_PA * np.exp(-values["Z"][0] / _SCALE_HEIGHT_M)) < 2:
         raise InputError(
             f"{path}: the pressure at the lowest level, {values['Z'][0] / 1000:g} km, comes to {pressure[0]:.3g} Pa; "
             "check the units of Z, P and RHO, and start the profile at the ground"

@@ -43,10 +43,10 @@ class WeatherAnomaly:
 
     def along(self, track: Track, time: datetime, altitude_m: np.ndarray) -> np.ndarray:
         """[eastward wind, northward wind, temperature][point, level], for levels that start at sea level."""
-        altitude_km = altitude_m / 1000
-        wind = np.stack([self._unit_field(axis, track, altitude_km, _WIND_DEPTH_KM) for axis in range(3)])
+        altitude_km, positions_km = altitude_m / 1000, track.positions_km()
+        wind = np.stack([self._unit_field(axis, positions_km, altitude_km, _WIND_DEPTH_KM) for axis in range(3)])
         east, north = np.einsum("dpx,xpz->dpz", track.local_axes()[:2], wind)
-        warming = self._unit_field(3, track, altitude_km, _TEMPERATURE_DEPTH_KM)
+        warming = self._unit_field(3, positions_km, altitude_km, _TEMPERATURE_DEPTH_KM)
 
         calm, stormy = np.array(
             [[np.interp(altitude_km, _ALTITUDE_KM, row) for row in rows] for rows in _SPREAD]
@@ -57,12 +57,10 @@ class WeatherAnomaly:
         return np.stack([east, north, warming]) * spread
 
     def _unit_field(
-        self, index: int, track: Track, altitude_km: np.ndarray, depths_km: tuple[float, ...]
+        self, index: int, positions_km: np.ndarray, altitude_km: np.ndarray, depths_km: tuple[float, ...]
     ) -> np.ndarray:
         depth = np.cumsum(np.diff(altitude_km, prepend=0) / np.interp(altitude_km, _CORRELATION_ALTITUDE_KM, depths_km))
-        across = np.exp(
-            1j * (np.einsum("px,wx->pw", track.positions_km(), self._horizontal[index]) + self._phase[index])
-        )
+        across = np.exp(1j * (np.einsum("px,wx->pw", positions_km, self._horizontal[index]) + self._phase[index]))
         upward = np.exp(1j * np.outer(self._vertical[index], depth))
         return np.sqrt(2 / _WAVES) * np.einsum("pw,wz->pz", across, upward).real
 
