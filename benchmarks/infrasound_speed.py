@@ -7,7 +7,6 @@ Run it on an idle machine. It needs only the repository: the slice is the one in
 
 import argparse
 import resource
-import statistics
 import subprocess
 import sys
 import tarfile
@@ -17,15 +16,14 @@ from pathlib import Path
 from unittest.mock import patch
 
 import yaml
+from timing import FARFIELD, ROOT, median_seconds, seconds, speed_up
 
 from farfield import infrasound
 from farfield.app.build import Build
 from farfield.factory.shards import Shard
 from farfield.infrasound.pipeline import simulation
 
-ROOT = Path(__file__).resolve().parents[1]
 FREQUENCIES_HZ = [0.1, 0.2, 0.4, 0.8, 1.6]
-FARFIELD = str(Path(sys.executable).with_name("farfield"))
 
 # In a new process, so that the first figure includes starting numba's runtime and loading the compiled kernels.
 MEMORY_PROBE = """
@@ -37,23 +35,6 @@ imports = peak_mb()
 transmission_loss(read_atmosphere(sys.argv[1]), 90, [0.1, 0.2, 0.4, 0.8, 1.6], 4000, workers=1)
 print(imports, peak_mb() - imports)
 """
-
-
-def seconds(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def median_seconds(work, repeats=7):
-    work()
-    return statistics.median(seconds(work) for _ in range(repeats))
-
-
-def speed_up(work, repeats=9):
-    """Two workers over one. They alternate, so that a drift in the machine's speed cancels."""
-    work(2)
-    return statistics.median(seconds(lambda: work(1)) / seconds(lambda: work(2)) for _ in range(repeats))
 
 
 def against_epape(summary, epape):

@@ -19,7 +19,8 @@ def test_demo_config_states_the_defaults_and_the_schema_is_current():
 def test_paper_config_has_the_papers_counts():
     config = shipped_config("paper").infrasound
     dataset, model = config.datasets["global"], config.models["crnn"]
-    frozen, sites = dataset.frozen()
+    stages, sites = dataset.stages()
+    frozen = stages["simulate"]
     per_member = len(dataset.directions_deg) * len(dataset.projections_deg)
     site = np.repeat([site_at(frozen["sites"], index).name for index in range(sites)], dataset.members * per_member)
     member = np.tile(np.repeat(np.arange(dataset.members), per_member), sites)

@@ -1,6 +1,7 @@
 """The files of a build, and the frozen settings of each stage: all that the rules need to know."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from farfield.factory.shards import plan_shards
 from farfield.files.errors import InputError
 
 RESULTS = Path("results")
-PARTS = ("infrasound",)
+PARTS = ("infrasound", "ocean")
 _SHARED_CODE_VERSIONS = {"assemble": 1, "report": 1}
 
 
@@ -23,18 +24,15 @@ class PartBuild:
         self._shards = {}
         site_counts = {}
         for name, dataset in self._section.datasets.items():
-            frozen, site_counts[name] = dataset.frozen()
-            simulate = self._add("simulate", name, frozen)
-            self._add(
-                "assemble", name, {"simulate": simulate.digest, "sites": site_counts[name], "members": dataset.members}
-            )
+            contents, site_counts[name] = dataset.stages()
+            digests = {stage: self._add(stage, name, content).digest for stage, content in contents.items()}
+            self._add("assemble", name, digests | {"sites": site_counts[name], "members": dataset.members})
             self._shards[name] = plan_shards(site_counts[name], dataset.members, dataset.shard)
         for name, model in self._section.models.items():
             if site_counts[model.dataset] < 2:
                 raise InputError(f"config: {part}.models.{name} needs two sites or more, to hold one out; add sites")
-            self._add("train", name, {"model": model.model_dump(mode="json", exclude={"runs", "uncertainty"})})
-            self._add("evaluate", name, {"runs": model.runs})
-            self._add("uncertainty", name, {"uncertainty": model.uncertainty.model_dump(mode="json")})
+            for stage, content in model.stages().items():
+                self._add(stage, name, content)
 
     def _add(self, stage: str, name: str, content: dict[str, Any]) -> Stage:
         version = (_SHARED_CODE_VERSIONS | self._section.code_versions)[stage]
@@ -71,6 +69,20 @@ class PartBuild:
         return [*self.datasets(), *models, *(str(stage.path) for stage in self.stages.values())]
 
 
+@dataclass(frozen=True)
+class Report:
+    page: str
+    stage: Stage
+    results: list[str]
+
+    @property
+    def settings(self) -> str:
+        return str(self.stage.path)
+
+    def target(self) -> list[str]:
+        return [self.page, self.settings, *self.results]
+
+
 class Build:
     """Everything that a config asks for."""
 
@@ -78,15 +90,22 @@ class Build:
         self.config = validate_config(values)
         self.folder = RESULTS / self.config.run
         self.parts = {part: PartBuild(self.config, part) for part in PARTS}
-        self.report = str((RESULTS if self.config.run == "demo" else self.folder) / "report.html")
-        models = {name: part.model_folders() for name, part in self.parts.items()}
+        whole = (RESULTS if self.config.run == "demo" else self.folder) / "report.html"
+        self.report = self._plan_report(whole, self.folder, list(self.parts.values()))
+        self.part_reports = {
+            name: self._plan_report(part.folder / "report.html", part.folder, [part]) for name, part in self.parts.items()
+        }
+
+    def _plan_report(self, page: Path, folder: Path, parts: list[PartBuild]) -> Report:
+        models = {part.part: part.model_folders() for part in parts}
         content = {"code_version": _SHARED_CODE_VERSIONS["report"], "run": self.config.run, "models": models}
-        content["datasets"] = [path for part in self.parts.values() for path in part.datasets()]
-        self._report_stage = Stage(self.folder / "settings" / "report", content)
-        self.report_settings = str(self._report_stage.path)
+        content["datasets"] = [path for part in parts for path in part.datasets()]
+        results = [path for part in parts for path in part.results()]
+        return Report(str(page), Stage(folder / "settings" / "report", content), results)
 
     def freeze(self, path: str) -> None:
-        for stage in (self._report_stage, *(stage for part in self.parts.values() for stage in part.stages.values())):
+        reports = [report.stage for report in (self.report, *self.part_reports.values())]
+        for stage in (*reports, *(stage for part in self.parts.values() for stage in part.stages.values())):
             if stage.path == Path(path):
                 return stage.freeze()
         raise InputError(f"{path}: the config changed while the build was running; run snakemake again")

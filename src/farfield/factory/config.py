@@ -1,11 +1,13 @@
 """The typed config's building blocks, and the keys that every dataset has."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
+from farfield.files.errors import InputError
 from farfield.files.times import parse_time
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]*"
@@ -31,6 +33,19 @@ class Section(BaseModel):
                 remedy = f"did you mean {near[0]!r}?" if near else f"use one of {', '.join(cls.model_fields)}"
                 raise ValueError(f"unknown key {key!r}; {remedy}")
         return values
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], name: str) -> Self:
+        """Validate the user's values, with a one-line error."""
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as errors:
+            # Of the errors from a key that takes several forms, the deepest is about the form that was meant.
+            error = max(errors.errors(), key=lambda error: len(error["loc"]))
+            key = ".".join(str(part) for part in error["loc"] if "[" not in str(part))
+            own = error["type"] in ("value_error", "missing")
+            message = error["msg"].removeprefix("Value error, ") + ("" if own else f", not {error['input']!r}")
+            raise InputError(f"{name}{': ' if key else ''}{key}: {message}") from None
 
 
 class Place(Section):
@@ -66,6 +81,10 @@ class DatasetConfig(Section):
     sites: Sites = Sites()
     members: int = Field(3, ge=1, le=100_000, description="Random realisations at each site.")
     shard: ShardSize = ShardSize()
+
+    def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
+        """What `simulate` and any stage before it read, and the number of sites."""
+        raise NotImplementedError
 
     def recipe(self) -> dict[str, Any]:
         """What decides a sample's values: everything but the counts and the sites, which are frozen apart."""

@@ -28,6 +28,7 @@ class Variable:
     long_name: str
     units: str = ""
     step: float | None = None
+    compressed: bool = False
 
 
 SAMPLE_IDENTITY = {
@@ -52,7 +53,11 @@ def write_shard(
             file.createDimension(name, size)
         for name, spec in variables.items():
             packed = spec.step is not None
-            variable = file.createVariable(name, spec.dtype, spec.dimensions, fill_value=_FILL if packed else None)
+            options: dict[str, Any] = {"fill_value": _FILL if packed else None}
+            if spec.compressed:
+                chunk = [1, *(len(axes[axis]) for axis in spec.dimensions[1:])]
+                options |= {"compression": "zlib", "complevel": 1, "chunksizes": chunk}
+            variable = file.createVariable(name, spec.dtype, spec.dimensions, **options)
             variable.setncatts({"long_name": spec.long_name} | ({"units": spec.units} if spec.units else {}))
             if packed:
                 variable.scale_factor = np.float32(spec.step)
@@ -73,18 +78,22 @@ def _packed(values: np.ndarray, spec: Variable) -> np.ndarray:
     return np.nan_to_num(np.clip(np.rint(values / spec.step), _FILL + 1, -_FILL - 1), nan=_FILL).astype(np.int16)
 
 
-def assemble(shards: Sequence[Path], sites: int, members: int, identity: str, target: Path) -> None:
-    """Join shards into one dataset, a site at a time. The order of samples does not depend on the shards' size."""
+def require_complete(shards: Sequence[Path], sites: int, members: int, target: Path) -> None:
     held = np.zeros((sites, members), int)
     for shard in (Shard.named(path.stem) for path in shards):
         held[shard.sites.start : shard.sites.stop, shard.members.start : shard.members.stop] += 1
     if (held != 1).any():
         site, member = np.argwhere(held != 1)[0]
         raise InputError(f"{target}: site {site}, member {member} is in {held[site, member]} shards; give it in one")
+
+
+def assemble(shards: Sequence[Path], sites: int, members: int, identity: str, target: Path) -> None:
+    """Join shards into one dataset, a site at a time. The order of samples does not depend on the shards' size."""
+    require_complete(shards, sites, members, target)
     with atomic_path(target) as partial, netCDF4.Dataset(partial, "w") as joined:
         for path in shards:
             shard = Shard.named(path.stem)
-            with _opened(path) as source:
+            with open_shard(path) as source:
                 per_member = source.dimensions[SAMPLE].size // (len(shard.sites) * len(shard.members))
                 if not joined.variables:
                     _copy_layout(source, joined, sites * members * per_member)
@@ -112,7 +121,8 @@ def _copy_layout(source: netCDF4.Dataset, joined: netCDF4.Dataset, samples: int)
             copy[:] = variable[:]
 
 
-def _opened(path: Path) -> netCDF4.Dataset:
+def open_shard(path: Path) -> netCDF4.Dataset:
+    """Values come as they are stored."""
     try:
         file = netCDF4.Dataset(path.absolute())
     except OSError as error:
@@ -157,7 +167,7 @@ class Dataset:
 
 @contextmanager
 def open_dataset(path: Path) -> Iterator[Dataset]:
-    with _opened(path) as file:
+    with open_shard(path) as file:
         if "identity" not in file.ncattrs():
             raise InputError(f"{path}: is one shard; give the dataset.nc that joins them")
         yield Dataset(path, file)

@@ -13,6 +13,7 @@ from farfield.files.text import parse_number, read_lines
 from farfield.files.times import parse_time
 
 _SEPARATORS = ",;\t| "
+_BRACKETS = re.compile(r"\(.*\)|\[.*\]")
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,35 @@ class Row:
         return parse_time(self.text(column), f"{self.where}: {column}")
 
 
-def read_table(path: Path, columns: Mapping[str, Sequence[str]], optional: Sequence[str] = ()) -> list[Row]:
-    """Read the named columns, each given with its other spellings, ignoring case and bracketed units.
+def read_table(
+    path: Path,
+    columns: Mapping[str, Sequence[str]],
+    optional: Sequence[str] = (),
+    units: Mapping[str, Sequence[str]] | None = None,
+) -> list[Row]:
+    """Read the named columns, each given with its other spellings, in any letter case and punctuation.
 
-    The header is the first line that holds every required column; the separator is the one that makes it so.
+    The header is the first line that holds every required column; the separator is the one that makes it so. A unit
+    in brackets is read as part of the name if that fits. Otherwise it must be one of the column's `units`, if any.
     """
     names = {_plain(spelling): name for name, others in columns.items() for spelling in (name, *others)}
     required = [name for name in columns if name not in optional]
     lines = read_lines(path)
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
-            header = [names.get(_plain(cell)) for cell in _cells(line, separator)]
+            cells = _cells(line, separator)
+            header = [names.get(_plain(cell)) or names.get(_plain(_BRACKETS.sub("", cell))) for cell in cells]
             if all(name in header for name in required):
+                for name, cell in zip(header, cells, strict=True):
+                    _check_unit(f"{path}, line {number + 1}", cell, (units or {}).get(name or ""))
                 return _rows(path, lines, number, separator, header)
     raise InputError(f"{path}: no header line with the columns {', '.join(required)}; add one")
+
+
+def _check_unit(where: str, heading: str, accepted: Sequence[str] | None) -> None:
+    stated = _BRACKETS.search(heading)
+    if accepted and stated and _plain(stated[0]) not in map(_plain, accepted):
+        raise InputError(f"{where}: the column {heading!r} is in another unit; convert it to {accepted[0]}")
 
 
 def _rows(path: Path, lines: list[str], header_line: int, separator: str, header: list[str | None]) -> list[Row]:
@@ -78,4 +94,4 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower())
+    return re.sub(r"[\W_]", "", name.lower())

@@ -16,7 +16,7 @@ from farfield.infrasound.options import (
     Accuracy,
 )
 from farfield.infrasound.summary_file import files_read_for
-from farfield.learning.config import ModelConfig, require_known_datasets
+from farfield.learning.config import SplitModelConfig, require_known_datasets
 
 # The order of a list carries no meaning, so reordering it must rerun nothing.
 _AsSet = AfterValidator(lambda values: sorted(set(values)))
@@ -47,11 +47,11 @@ class InfrasoundDataset(DatasetConfig):
     top_km: float | None = Field(None, ge=1, le=HIGHEST_TOP_KM, description="End the air here, for low profiles.")
     accuracy: Accuracy = Field("fast", description="The solver's accuracy setting.")
 
-    def frozen(self) -> tuple[dict[str, Any], int]:
-        """What the simulations read, and the number of sites."""
+    def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
         header = [] if self.header_file is None or self.sites.files is None else [Path(self.header_file).expanduser()]
         sites, count = freeze_sites(self.sites, files_read_for)
-        return {"recipe": self.recipe(), "sites": sites, "checksums": {str(p): checksum(p) for p in header}}, count
+        checksums = {str(path): checksum(path) for path in header}
+        return {"simulate": {"recipe": self.recipe(), "sites": sites, "checksums": checksums}}, count
 
 
 class CrnnConfig(Section):
@@ -65,9 +65,16 @@ class UncertaintyConfig(Section):
     dropout_passes: int = Field(20, ge=2, le=1000)
 
 
-class InfrasoundModel(ModelConfig):
+class InfrasoundModel(SplitModelConfig):
     network: CrnnConfig = CrnnConfig()
     uncertainty: UncertaintyConfig = UncertaintyConfig()
+
+    def stages(self) -> dict[str, dict[str, Any]]:
+        return {
+            "train": {"model": self.model_dump(mode="json", exclude={"runs", "uncertainty"})},
+            "evaluate": {"runs": self.runs},
+            "uncertainty": {"uncertainty": self.uncertainty.model_dump(mode="json")},
+        }
 
 
 class InfrasoundConfig(Section):

@@ -1,7 +1,7 @@
 """The keys that every model has."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -38,8 +38,17 @@ class TrainingConfig(Section):
 class ModelConfig(Section):
     dataset: Name = Field("global", description="The name of the dataset to train on.")
     runs: int = Field(1, ge=1, le=100, description="Independent trainings. The best on validation is kept.")
-    split: SplitConfig = SplitConfig()
     training: TrainingConfig = TrainingConfig()
+
+    def stages(self) -> dict[str, dict[str, Any]]:
+        """What each of the model's stages reads."""
+        raise NotImplementedError
+
+
+class SplitModelConfig(ModelConfig):
+    """A model that divides its dataset itself."""
+
+    split: SplitConfig = SplitConfig()
 
 
 def require_known_datasets(models: Mapping[str, ModelConfig], datasets: Mapping[str, object]) -> None:

@@ -1,4 +1,4 @@
-"""The one training loop. A network brings its own `loss(batch)`."""
+"""The one training loop. A network brings its own `loss(batch)`, and may ask for Adam's `amsgrad` variant."""
 
 import logging
 import math
@@ -51,7 +51,8 @@ class Learner(lightning.LightningModule):
         print(f"epoch {len(self.history)}:", *(f"{name} {loss:.4f}" for name, loss in losses.items()), file=sys.stderr)
 
     def configure_optimizers(self) -> Any:
-        optimizer = torch.optim.Adam(self.parameters(), self.config.learning_rate, eps=_ADAM_EPSILON, fused=True)
+        rate, amsgrad = self.config.learning_rate, getattr(self.network, "amsgrad", False)
+        optimizer = torch.optim.Adam(self.parameters(), rate, eps=_ADAM_EPSILON, amsgrad=amsgrad, fused=True)
         if self.config.schedule == "plateau":
             # torch's patience is the number of bad epochs that it lets pass.
             plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(

@@ -10,7 +10,7 @@ import numpy as np
 from farfield.factory.seeds import identity_hash, random_stream, unit_hash
 from farfield.factory.store import Dataset
 from farfield.files.errors import InputError
-from farfield.learning.config import ModelConfig, SplitConfig
+from farfield.learning.config import SplitConfig, SplitModelConfig
 
 
 class Split(IntEnum):
@@ -64,7 +64,7 @@ class RunPlan:
     card: dict[str, Any]
 
 
-def plan_run(dataset: Dataset, columns: int, config: ModelConfig, run: int) -> RunPlan:
+def plan_run(dataset: Dataset, columns: int, config: SplitModelConfig, run: int) -> RunPlan:
     seed, site = identity_hash(config.training.seed, run) % 2**63, dataset.whole("site")
     splits = assign_splits(site, dataset.whole("member"), columns, config.split, seed)
     counts = {split.name.lower(): int((splits == split).sum()) for split in Split}

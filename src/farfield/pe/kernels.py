@@ -1,224 +1,166 @@
-"""The march's inner loops, on generic LLVM vectors, so that one source serves every precision, width and CPU.
+"""The march's inner loops. Compiled code in a part may call the public ones, to change medium between steps.
 
-The column is folded at its middle: row k holds nodes k and n − 1 − k, its two *sides*. A vector has a lane for each
-side and Padé term, so elimination runs from both ends at once, for all terms. In memory a row is
-[real, imaginary] × [side] × [term]. Nothing here checks bounds: `march.py` does.
-
-The intrinsics share this file with the kernels because numba's cache does not notice edits to imported functions.
+The column is folded at its middle: row k holds nodes k and n − 1 − k, its two *sides*, so elimination runs from both
+ends at once, for all terms. `lanes` is a tuple whose length, known when compiling, is the number of lanes on a side.
+Nothing here checks bounds: callers do.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic, models, register_model
+
+from farfield.pe import lanes as vector
+from farfield.pe.compiling import cached, inlined, inner
 
 # Added to every right-hand side. It keeps the decaying field in absorbing layers clear of slow denormal numbers.
 _DENORMAL_GUARD = 1e-18
 # In a uniform layer every row would round the same way, and the field would drift. This much noise prevents it.
 _DITHER = 3e-7
-_FUSE = ("contract",)
-
-Parts = tuple[Any, Any]
-
-
-class _Lanes(types.Type):
-    """A vector of complex numbers, held as a real and an imaginary LLVM vector."""
-
-    def __init__(self, dtype: Any, terms: int) -> None:
-        self.dtype, self.terms = dtype, terms
-        super().__init__(f"Lanes({dtype}, {terms})")
-
-
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: _Lanes) -> None:
-        super().__init__(manager, lanes, ir.ArrayType(_vector(lanes.dtype, 2 * lanes.terms), 2))
-
-
-def _vector(dtype: Any, width: int) -> Any:
-    return ir.VectorType(ir.FloatType() if dtype == types.float32 else ir.DoubleType(), width)
-
-
-def _split(builder: Any, value: Any) -> Parts:
-    return builder.extract_value(value, 0), builder.extract_value(value, 1)
-
-
-def _join(builder: Any, parts: Sequence[Any]) -> Any:
-    value = ir.ArrayType(parts[0].type, 2)(ir.Undefined)
-    return builder.insert_value(builder.insert_value(value, parts[0], 0), parts[1], 1)
-
-
-def _shuffle(builder: Any, first: Any, second: Any, order: Sequence[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(list(order)))
-
-
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, width: int) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _vector(array_type.dtype, width).as_pointer())
-
-
-def _row_addresses(context: Any, builder: Any, array_type: Any, array: Any, row: Any, terms: int) -> list[Any]:
-    start = builder.mul(row, row.type(4 * terms))
-    offsets = start, builder.add(start, row.type(2 * terms))
-    return [_address(context, builder, array_type, array, offset, 2 * terms) for offset in offsets]
-
-
-@intrinsic
-def _load(_: Any, array: Any, row: Any, lanes: Any) -> Any:
-    """Read a row. `lanes` is a tuple whose length, known when compiling, is the number of lanes on a side."""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        addresses = _row_addresses(context, builder, array, args[0], args[1], len(lanes))
-        return _join(builder, [builder.load(address, align=4) for address in addresses])
-
-    return _Lanes(array.dtype, len(lanes))(array, types.intp, lanes), generate
-
-
-@intrinsic
-def _store(_: Any, array: Any, row: Any, value: Any) -> Any:
-    """Write a row, rounding to the array's precision."""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        addresses = _row_addresses(context, builder, array, args[0], args[1], value.terms)
-        for address, part in zip(addresses, _split(builder, args[2]), strict=True):
-            if array.dtype != value.dtype:
-                part = builder.fptrunc(part, _vector(array.dtype, 2 * value.terms))
-            builder.store(part, address, align=4)
-
-    return types.void(array, types.intp, value), generate
-
-
-@intrinsic
-def _spread(_: Any, real: Any, imaginary: Any, row: Any, lanes: Any) -> Any:
-    """Copy each side's value of a folded column into all of that side's lanes."""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        offset = builder.add(args[2], args[2])
-        pairs = [builder.load(_address(context, builder, real, part, offset, 2), align=4) for part in args[:2]]
-        return _join(builder, [_shuffle(builder, pair, pair, [0] * len(lanes) + [1] * len(lanes)) for pair in pairs])
-
-    return _Lanes(real.dtype, len(lanes))(real, imaginary, types.intp, lanes), generate
-
-
-@intrinsic
-def _add_lane_sums(_: Any, real: Any, imaginary: Any, row: Any, value: Any) -> Any:
-    """Add the sum of each side's lanes to a folded column."""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        width = value.terms
-        sums = _shuffle(builder, *_split(builder, args[3]), range(4 * width))
-        while width > 1:
-            half = width // 2
-            low = [group * width + lane for group in range(4) for lane in range(half)]
-            high = [lane + half for lane in low]
-            sums = builder.fadd(_shuffle(builder, sums, sums, low), _shuffle(builder, sums, sums, high))
-            width = half
-        for part, order in zip(args[:2], ([0, 1], [2, 3]), strict=True):
-            address = _address(context, builder, real, part, builder.add(args[2], args[2]), 2)
-            total = builder.fadd(builder.load(address, align=4), _shuffle(builder, sums, sums, order))
-            builder.store(total, address, align=4)
-
-    return types.void(real, imaginary, types.intp, value), generate
-
-
-def _on_parts(operation: Callable[..., Sequence[Any]]) -> Callable[..., Any]:
-    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return _join(builder, operation(builder, *(_split(builder, value) for value in args)))
-
-    return generate
-
-
-def _product(builder: Any, a: Parts, b: Parts, addend: Parts | None = None) -> Parts:
-    real, imaginary = (builder.fmul(part, b[0], flags=_FUSE) for part in a)
-    if addend is not None:
-        real, imaginary = builder.fadd(real, addend[0], flags=_FUSE), builder.fadd(imaginary, addend[1], flags=_FUSE)
-    return (
-        builder.fsub(real, builder.fmul(a[1], b[1], flags=_FUSE), flags=_FUSE),
-        builder.fadd(imaginary, builder.fmul(a[0], b[1], flags=_FUSE), flags=_FUSE),
-    )
-
-
-@intrinsic
-def _times(_: Any, a: Any, b: Any) -> Any:
-    return a(a, a), _on_parts(_product)
-
-
-@intrinsic
-def _times_plus(_: Any, a: Any, b: Any, addend: Any) -> Any:
-    return a(a, a, a), _on_parts(_product)
-
-
-@intrinsic
-def _negative_inverse(_: Any, a: Any) -> Any:
-    def operation(builder: Any, z: Parts) -> Parts:
-        norm = builder.fadd(builder.fmul(z[0], z[0]), builder.fmul(z[1], z[1]))
-        scale = builder.fdiv(norm.type([1.0] * norm.type.count), norm)
-        return builder.fneg(builder.fmul(z[0], scale)), builder.fmul(z[1], scale)
-
-    return a(a), _on_parts(operation)
-
-
-@intrinsic
-def _other_side(_: Any, a: Any) -> Any:
-    order = [*range(a.terms, 2 * a.terms), *range(a.terms)]
-    return a(a), _on_parts(lambda builder, z: [_shuffle(builder, part, part, order) for part in z])
-
+# Elimination forgets a change as it goes. It stops once the new factors are this near the old, squared, over all lanes.
+_SETTLED_SINGLE, _SETTLED_DOUBLE = 1e-11, 1e-26
 
 # The work array holds four rows of lanes for each folded row.
 _ELIMINATE, _PIVOT, _SUBSTITUTE, _SOLUTION = range(4)
 _OUTER, _CENTRE, _INNER = range(3)
+_POLE, _MINUS_GAIN, _MINUS_ONE = range(3)
 
 
-@njit(inline="always")
+class Column(NamedTuple):
+    """A march's state. Bands are [outer, centre, inner][real, imaginary][folded node]."""
+
+    nodes: int
+    mass: np.ndarray
+    depth: np.ndarray
+    working_depth: np.ndarray
+    real: np.ndarray
+    imaginary: np.ndarray
+    product: np.ndarray
+    constants: np.ndarray
+    work: np.ndarray
+
+
+class Outputs(NamedTuple):
+    """At each of the rising `at_steps`, the first `counts` probes are read, and appended to `values`.
+
+    `nodes` and `weights` are [probe, point]. `progress` holds the number of outputs made and of values written.
+    """
+
+    at_steps: np.ndarray
+    counts: np.ndarray
+    nodes: np.ndarray
+    weights: np.ndarray
+    values: np.ndarray
+    progress: np.ndarray
+
+
+@inlined
 def _folded(node: int, rows: int) -> int:
     return 2 * node if node < rows else 2 * (2 * rows - 1 - node) + 1
 
 
-@njit(cache=True, nogil=True)
-def _fold(bands: np.ndarray, rows: int, padding: float) -> np.ndarray:
-    """Turn [lower, diagonal, upper][node] into [outer, centre, inner][real, imaginary][folded node]."""
-    folded = np.zeros((3, 2, 2 * rows))
-    nodes = bands.shape[1]
-    folded[_CENTRE, 0, 1] = padding  # an odd column gains one node, coupled to nothing
+@inner
+def open_column(field: np.ndarray, work: np.ndarray, lanes: tuple) -> Column:
+    """A column that holds `field`, in the precision of `work`. It needs `set_step` and `set_operator` next."""
+    rows = (field.size + 1) // 2
+    mass = np.zeros((3, 2, 2 * rows))
+    mass[_CENTRE, 0, 1] = 1  # an odd column gains one node, coupled to nothing
+    # The field has a spare row at each end, so that the product with D has no edge cases.
+    real, imaginary = np.zeros(2 * rows + 4, work.dtype), np.zeros(2 * rows + 4, work.dtype)
+    for node in range(field.size):
+        real[_folded(node, rows) + 2], imaginary[_folded(node, rows) + 2] = field[node].real, field[node].imag
+    depth, working_depth = np.zeros(mass.shape), np.zeros(mass.shape, work.dtype)
+    product, constants = np.empty((2, 2 * rows), work.dtype), np.zeros((3, 2, 2, len(lanes)))
+    return Column(field.size, mass, depth, working_depth, real, imaginary, product, constants, work)
+
+
+@inner
+def read_field(column: Column, field: np.ndarray) -> None:
+    real, imaginary, rows = column.real, column.imaginary, (column.nodes + 1) // 2
+    for node in range(column.nodes):
+        field[node] = complex(real[_folded(node, rows) + 2], imaginary[_folded(node, rows) + 2])
+
+
+@inner
+def set_step(column: Column, poles: np.ndarray, gains: np.ndarray) -> None:
+    """Follow this with `set_operator` on every node."""
+    constants = column.constants
+    for side in range(2):
+        for term in range(constants.shape[3]):
+            pole, gain = (poles[term], gains[term]) if term < poles.size else (0j, 0j)
+            constants[_POLE, 0, side, term], constants[_POLE, 1, side, term] = pole.real, pole.imag
+            constants[_MINUS_GAIN, 0, side, term], constants[_MINUS_GAIN, 1, side, term] = -gain.real, -gain.imag
+            constants[_MINUS_ONE, 0, side, term] = -1
+
+
+@inner
+def set_operator(column: Column, mass: np.ndarray, depth: np.ndarray, first: int, stop: int, lanes: tuple) -> None:
+    """Take nodes `first` to `stop` from bands that are [lower, diagonal, upper][node], and renew what they affect."""
+    rows = (column.nodes + 1) // 2
+    _fold(column, mass, depth, first, stop)
+    last_row = min(stop - 1, 2 * rows - 1 - first, rows - 1)
+    _factor(column, min(first, 2 * rows - stop), last_row, lanes)
+
+
+@inlined
+def _fold(column: Column, mass: np.ndarray, depth: np.ndarray, first: int, stop: int) -> None:
+    nodes, rows = column.nodes, (column.nodes + 1) // 2
+    folded_mass, folded_depth, working_depth = column.mass, column.depth, column.working_depth
+    dither = _DITHER if column.work.itemsize == 4 else 0.0
     for band in range(3):
-        for node in range(1 if band == 0 else 0, nodes - 1 if band == 2 else nodes):
-            target = band if node < rows else 2 - band
-            folded[target, 0, _folded(node, rows)] = bands[band, node].real
-            folded[target, 1, _folded(node, rows)] = bands[band, node].imag
-    return folded
+        low, high = max(first, 1 if band == 0 else 0), min(stop, nodes - 1 if band == 2 else nodes)
+        for side in range(2):
+            target = np.uint64(2 - band if side else band)
+            for node in range(max(low, side * rows), min(high, (side + 1) * rows)):
+                source, place = np.uint64(node), np.uint64(4 * rows - 1 - 2 * node if side else 2 * node)
+                value = depth[band, source]
+                folded_mass[target, 0, place] = mass[band, source]
+                folded_depth[target, 0, place], folded_depth[target, 1, place] = value.real, value.imag
+                working_depth[target, 0, place], working_depth[target, 1, place] = value.real, value.imag
+    for node in range(first, stop):
+        i = _folded(node, rows)
+        folded_mass[_CENTRE, 0, np.uint64(i)] *= 1 + dither * ((i * i * 2654435761 & 0xFFFFFFFF) / 2**31 - 1)
 
 
-@njit(cache=True, nogil=True)
-def _factor(mass: np.ndarray, depth: np.ndarray, constants: np.ndarray, work: np.ndarray, lanes: tuple) -> None:
+@inlined
+def _factor(column: Column, first_row: int, last_row: int, lanes: tuple) -> None:
     """Factor M + pole D for every term, in double precision, with the gains folded into the pivots."""
-    rows = mass.shape[2] // 2
-    pole, minus_gain, minus_one = _load(constants, 0, lanes), _load(constants, 1, lanes), _load(constants, 2, lanes)
-    minus_pivot = substitute = minus_one  # any finite value: the first row has no outer neighbour
+    mass, depth, work, rows = column.mass, column.depth, column.work, (column.nodes + 1) // 2
+    settled = _SETTLED_SINGLE if work.itemsize == 4 else _SETTLED_DOUBLE
+    pole, minus_gain = vector.load(column.constants, _POLE, lanes), vector.load(column.constants, _MINUS_GAIN, lanes)
+    minus_one = vector.load(column.constants, _MINUS_ONE, lanes)
 
     def entry(band: int, row: int) -> Any:
-        depth_entry = _spread(depth[band, 0], depth[band, 1], row, lanes)
-        return _times_plus(pole, depth_entry, _spread(mass[band, 0], mass[band, 1], row, lanes))
+        depth_entry = vector.spread(depth[band, 0], depth[band, 1], row, lanes)
+        return vector.times_plus(pole, depth_entry, vector.spread(mass[band, 0], mass[band, 1], row, lanes))
 
-    for row in range(rows):
+    # Pivots are stored with the gains in them, so a restart finds the last good one again. Any finite value serves
+    # at the first row, which has no outer neighbour.
+    start = max(first_row - 1, 0)
+    minus_pivot = minus_one
+    substitute = vector.widen(vector.load(work, 4 * (start - 1) + _SUBSTITUTE, lanes)) if start else minus_one
+    for row in range(start, rows):
         outer = entry(_OUTER, row)
-        _store(work, 4 * row + _ELIMINATE, _times(outer, minus_pivot))
-        minus_pivot = _negative_inverse(_times_plus(outer, substitute, entry(_CENTRE, row)))
-        substitute = _times(entry(_INNER, row), minus_pivot)
-        _store(work, 4 * row + _PIVOT, _times(minus_gain, minus_pivot))
-        _store(work, 4 * row + _SUBSTITUTE, substitute)
+        if row >= first_row:
+            vector.store(work, 4 * row + _ELIMINATE, vector.times(outer, minus_pivot))
+        minus_pivot = vector.negative_inverse(vector.times_plus(outer, substitute, entry(_CENTRE, row)))
+        substitute = vector.times(entry(_INNER, row), minus_pivot)
+        if row > last_row and row % 8 == 0:
+            stored = vector.widen(vector.load(work, 4 * row + _SUBSTITUTE, lanes))
+            change = vector.total(vector.squared_differences(substitute, stored))
+            if change[0] + change[1] < settled:
+                return
+        vector.store(work, 4 * row + _PIVOT, vector.times(minus_gain, minus_pivot))
+        vector.store(work, 4 * row + _SUBSTITUTE, substitute)
     # The two sweeps meet in a 2 x 2 system; this is one over its determinant.
-    _store(work, 4 * rows, _negative_inverse(_times_plus(substitute, _other_side(substitute), minus_one)))
+    determinant = vector.times_plus(substitute, vector.other_side(substitute), minus_one)
+    vector.store(work, 4 * rows, vector.negative_inverse(determinant))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@inner
 def _apply_depth(depth: np.ndarray, real: np.ndarray, imaginary: np.ndarray, product: np.ndarray) -> None:
-    """product = D u. The field has a spare row at each end, so that the loop has no edge cases and vectorises."""
+    """product = D u."""
     guard = product.dtype.type(_DENORMAL_GUARD)
-    for part in (real, imaginary):
-        part[-2], part[-1] = part[-3], part[-4]
+    real[-2], real[-1], imaginary[-2], imaginary[-1] = real[-3], real[-4], imaginary[-3], imaginary[-4]
     for i in range(product.shape[1]):
         total_real = total_imaginary = guard
         for band in range(3):
@@ -228,105 +170,82 @@ def _apply_depth(depth: np.ndarray, real: np.ndarray, imaginary: np.ndarray, pro
         product[0, i], product[1, i] = total_real, total_imaginary
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _add_terms(product: np.ndarray, work: np.ndarray, real: np.ndarray, imaginary: np.ndarray, lanes: tuple) -> None:
     """u += Σ gain (M + pole D)⁻¹ product. Each term's share stays in the work array."""
     rows = product.shape[1] // 2
     product_real, product_imaginary = product[0], product[1]
-    z = _spread(product_real, product_imaginary, 0, lanes)
+    z = vector.spread(product_real, product_imaginary, 0, lanes)
     for row in range(rows):
-        right = _spread(product_real, product_imaginary, row, lanes)
-        z = _times_plus(_load(work, 4 * row + _ELIMINATE, lanes), z, right)
-        _store(work, 4 * row + _SOLUTION, _times(_load(work, 4 * row + _PIVOT, lanes), z))
+        right = vector.spread(product_real, product_imaginary, row, lanes)
+        z = vector.times_plus(vector.load(work, 4 * row + _ELIMINATE, lanes), z, right)
+        vector.store(work, 4 * row + _SOLUTION, vector.times(vector.load(work, 4 * row + _PIVOT, lanes), z))
 
-    middle = _load(work, 4 * (rows - 1) + _SOLUTION, lanes)
-    middle = _times_plus(_load(work, 4 * (rows - 1) + _SUBSTITUTE, lanes), _other_side(middle), middle)
-    x = _other_side(_times(middle, _load(work, 4 * rows, lanes)))
+    last = 4 * (rows - 1)
+    middle = vector.load(work, last + _SOLUTION, lanes)
+    middle = vector.times_plus(vector.load(work, last + _SUBSTITUTE, lanes), vector.other_side(middle), middle)
+    x = vector.other_side(vector.times(middle, vector.load(work, 4 * rows, lanes)))
     for row in range(rows - 1, -1, -1):
-        x = _times_plus(_load(work, 4 * row + _SUBSTITUTE, lanes), x, _load(work, 4 * row + _SOLUTION, lanes))
-        _store(work, 4 * row + _SOLUTION, x)
-        _add_lane_sums(real, imaginary, row + 1, x)
+        eliminated = vector.load(work, 4 * row + _SOLUTION, lanes)
+        x = vector.times_plus(vector.load(work, 4 * row + _SUBSTITUTE, lanes), x, eliminated)
+        vector.store(work, 4 * row + _SOLUTION, x)
+        vector.add_lane_sums(real, imaginary, row + 1, x)
 
 
-@njit(cache=True, nogil=True)
-def _read_probes(
-    real: np.ndarray,
-    imaginary: np.ndarray,
-    work: np.ndarray,
-    width: int,
-    nodes: np.ndarray,
-    weights: np.ndarray,
-    readings: np.ndarray,
+@inner
+def take_steps(
+    column: Column, first: int, stop: int, undone: np.ndarray, scale: np.ndarray, outputs: Outputs, lanes: tuple
 ) -> None:
-    """Fill readings[probe] with each term's share of the last step, and then the field after it."""
-    rows, terms = real.size // 2 - 2, readings.shape[1] - 1
-    readings[:] = 0
-    for probe, point in np.ndindex(nodes.shape):
-        place, weight = _folded(nodes[probe, point], rows), weights[probe, point]
-        start = ((4 * (place // 2) + _SOLUTION) * 4 + place % 2) * width
-        for term in range(terms):
-            readings[probe, term] += weight * np.complex128(complex(work[start + term], work[start + 2 * width + term]))
-        readings[probe, terms] += weight * np.complex128(complex(real[place + 2], imaginary[place + 2]))
+    """Take steps `first` to `stop` of the march, and make the outputs that fall in them, of `scale` times the field.
+
+    `undone` is a step's table from `march.within_step_table`. Probes read zero beyond the column.
+    """
+    real, imaginary, work, rows = column.real, column.imaginary, column.work, (column.nodes + 1) // 2
+    at_steps, counts, nodes, weights, values, progress = outputs
+    output, written = progress[0], progress[1]
+    for step in range(first, stop):
+        _apply_depth(column.working_depth, real, imaginary, column.product)
+        _add_terms(column.product, work, real, imaginary, lanes)
+        while output < at_steps.size and at_steps[output] <= step + 1:
+            position = max(at_steps[output] - step, 0.0) * len(undone)
+            row = min(int(position), len(undone) - 1)
+            start, slope = vector.load(undone, 2 * row, lanes), vector.load(undone, 2 * row + 1, lanes)
+            factors = vector.times_plus(vector.on_side(position - row, 0, start), slope, start)
+            factors = vector.times_plus(vector.on_side(position - row, 1, start), slope, factors)
+            for probe in range(counts[output]):
+                value_real = value_imaginary = 0.0
+                shares = vector.on_side(0.0, 0, start)
+                for point in range(nodes.shape[1]):
+                    node = nodes[probe, point]
+                    if node < column.nodes:
+                        place, weight = _folded(node, rows), weights[probe, point] * scale[node]
+                        value_real += weight * real[place + 2]
+                        value_imaginary += weight * imaginary[place + 2]
+                        share = vector.load(work, 4 * (place >> 1) + _SOLUTION, lanes)
+                        shares = vector.times_plus(vector.on_side(weight, place & 1, start), share, shares)
+                back = vector.total(vector.times(factors, shares))
+                values[written] = complex(value_real + back[0], value_imaginary + back[1])
+                written += 1
+            output += 1
+    progress[0], progress[1] = output, written
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def _sample_within_step(readings: np.ndarray, partial: np.ndarray, fraction: float, samples: np.ndarray) -> None:
-    position = fraction * (partial.shape[0] - 1)
-    row = min(int(position), partial.shape[0] - 2)
-    for probe in range(samples.size):
-        value = readings[probe, -1]
-        for term in range(partial.shape[1]):
-            kept = partial[row, term] + (position - row) * (partial[row + 1, term] - partial[row, term])
-            value += (kept - 1) * readings[probe, term]
-        samples[probe] = value
-
-
-@njit(cache=True, nogil=True)
+@cached()
 def advance(
     field: np.ndarray,
     mass: np.ndarray,
     depth: np.ndarray,
     poles: np.ndarray,
     gains: np.ndarray,
-    partial: np.ndarray,
+    undone: np.ndarray,
     count: int,
-    at_steps: np.ndarray,
-    probe_nodes: np.ndarray,
-    probe_weights: np.ndarray,
+    outputs: Outputs,
     work: np.ndarray,
     lanes: tuple,
-) -> np.ndarray:
-    """March `field` in place by `count` steps, in the precision of `work`. Returns the probes as [at_steps, probe]."""
-    rows, width = (field.size + 1) // 2, len(lanes)
-    constants = np.zeros((3, 2, 2, width))
-    for term in range(poles.size):
-        constants[0, 0, :, term], constants[0, 1, :, term] = poles[term].real, poles[term].imag
-        constants[1, 0, :, term], constants[1, 1, :, term] = -gains[term].real, -gains[term].imag
-    constants[2, 0] = -1
-    folded_mass, folded_depth = _fold(mass, rows, 1.0), _fold(depth, rows, 0.0)
-    if work.itemsize == 4:
-        for i in range(2 * rows):
-            folded_mass[_CENTRE, 0, i] *= 1 + _DITHER * ((i * i * 2654435761 & 0xFFFFFFFF) / 2**31 - 1)
-    _factor(folded_mass, folded_depth, constants, work, lanes)
-
-    working_depth = folded_depth.astype(work.dtype)
-    real, imaginary = np.zeros(2 * rows + 4, work.dtype), np.zeros(2 * rows + 4, work.dtype)
-    for node in range(field.size):
-        real[_folded(node, rows) + 2], imaginary[_folded(node, rows) + 2] = field[node].real, field[node].imag
-    product = np.empty((2, 2 * rows), work.dtype)
-    readings = np.empty((probe_nodes.shape[0], poles.size + 1), np.complex128)
-    samples = np.zeros((at_steps.size, probe_nodes.shape[0]), np.complex64)
-
-    output = 0
-    for step in range(count):
-        _apply_depth(working_depth, real, imaginary, product)
-        _add_terms(product, work, real, imaginary, lanes)
-        if output < at_steps.size and at_steps[output] <= step + 1:
-            _read_probes(real, imaginary, work, width, probe_nodes, probe_weights, readings)
-        while output < at_steps.size and at_steps[output] <= step + 1:
-            _sample_within_step(readings, partial, max(at_steps[output] - step, 0.0), samples[output])
-            output += 1
-
-    for node in range(field.size):
-        field[node] = complex(real[_folded(node, rows) + 2], imaginary[_folded(node, rows) + 2])
-    return samples
+) -> None:
+    """March `field` in place by `count` steps through one medium."""
+    column, first = open_column(field, work, lanes), np.int64(0)
+    set_step(column, poles, gains)
+    set_operator(column, mass, depth, first, field.size, lanes)
+    take_steps(column, first, count, undone, np.ones(field.size), outputs, lanes)
+    read_field(column, field)

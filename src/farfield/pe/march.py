@@ -1,6 +1,7 @@
 """The march: carry a column of field values along range, one leg of constant medium at a time."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from farfield.pe import kernels
 from farfield.pe.pade import Step
 
 Precision = Literal["single", "double"]
+_DTYPES = {"single": np.dtype(np.float32), "double": np.dtype(np.float64)}
 _CACHE_LINE_BYTES = 64
 
 
@@ -28,6 +30,41 @@ class Probes:
     weights: np.ndarray
 
 
+def lanes_for(terms: int) -> tuple[int, ...]:
+    """The kernels' `lanes`: its length is the next power of two."""
+    return (0,) * (1 << (terms - 1).bit_length())
+
+
+def work_array(nodes: int, terms: int, precision: Precision) -> np.ndarray:
+    """Room for the factors of a column of up to `nodes`."""
+    dtype, size = _DTYPES[precision], (4 * ((nodes + 1) // 2) + 1) * 4 * len(lanes_for(terms))
+    spare = np.empty(size + _CACHE_LINE_BYTES, dtype)
+    start = -spare.ctypes.data % _CACHE_LINE_BYTES // dtype.itemsize
+    return spare[start : start + size]
+
+
+@lru_cache(maxsize=512)
+def within_step_table(step: Step, precision: Precision) -> np.ndarray:
+    """How much of each term to take back from a finished step, as [interval][start, slope] rows of lanes."""
+    terms = step.poles.size
+    rows = np.stack([step.partial[:-1] - 1, np.diff(step.partial, axis=0)], axis=1)
+    table = np.zeros((len(rows), 2, 2, 2, len(lanes_for(terms))), _DTYPES[precision])
+    table[..., :terms] = np.stack([rows.real, rows.imag], axis=2)[:, :, :, None]
+    return table
+
+
+def plan_outputs(at_steps: np.ndarray, probes: Probes, counts: np.ndarray | None = None) -> kernels.Outputs:
+    """Read the first `counts` probes, or all of them, at each of the rising `at_steps`."""
+    nodes, weights = np.ascontiguousarray(probes.nodes, np.int64), np.ascontiguousarray(probes.weights, np.float64)
+    counts = np.full(len(at_steps), len(nodes)) if counts is None else np.ascontiguousarray(counts, np.int64)
+    if nodes.ndim != 2 or nodes.shape != weights.shape or len(counts) != len(at_steps):
+        raise ValueError("probe nodes and weights must both be [probe, point], with a count for each output")
+    if nodes.min(initial=0) < 0 or counts.min(initial=0) < 0 or counts.max(initial=0) > len(nodes):
+        raise ValueError("a probe lies outside the column, or is not in the list")
+    values, progress = np.zeros(counts.sum(), np.complex64), np.zeros(2, np.int64)
+    return kernels.Outputs(np.ascontiguousarray(at_steps, np.float64), counts, nodes, weights, values, progress)
+
+
 class March:
     """A field in a column that is zero one node beyond each end, unless the operator's end rows say otherwise.
 
@@ -36,13 +73,10 @@ class March:
 
     def __init__(self, field: np.ndarray, probes: Probes) -> None:
         self.field = np.array(field, np.complex128)
-        self._nodes = np.ascontiguousarray(probes.nodes, np.int64)
-        self._weights = np.ascontiguousarray(probes.weights, np.float64)
+        self._probes = probes
         if self.field.ndim != 1 or self.field.size < 4:
             raise ValueError("a column needs at least four nodes")
-        if self._nodes.ndim != 2 or self._nodes.shape != self._weights.shape:
-            raise ValueError("probe nodes and weights must both be [probe, point]")
-        if ((self._nodes < 0) | (self._nodes >= self.field.size)).any():
+        if probes.nodes.max(initial=0) >= self.field.size:
             raise ValueError("a probe lies outside the column")
         self._work: dict[tuple[int, Precision], np.ndarray] = {}
 
@@ -59,27 +93,19 @@ class March:
             raise ValueError("the step's poles, gains and weights differ in number")
         if len(at_steps) and not 0 <= at_steps[0] <= at_steps[-1] <= count:
             raise ValueError("an output lies outside the steps taken")
-        width = 1 << (step.poles.size - 1).bit_length()
-        return kernels.advance(
+        terms, outputs = step.poles.size, plan_outputs(at_steps, self._probes)
+        if (terms, precision) not in self._work:
+            self._work[terms, precision] = work_array(self.field.size, terms, precision)
+        kernels.advance(
             self.field,
             np.ascontiguousarray(operator.mass, np.float64),
             np.ascontiguousarray(operator.depth, np.complex128),
             step.poles,
             step.gains,
-            np.ascontiguousarray(step.partial),
+            within_step_table(step, precision),
             count,
-            np.ascontiguousarray(at_steps, np.float64),
-            self._nodes,
-            self._weights,
-            self._work_array(width, precision),
-            (0,) * width,
+            outputs,
+            self._work[terms, precision],
+            lanes_for(terms),
         )
-
-    def _work_array(self, width: int, precision: Precision) -> np.ndarray:
-        if (width, precision) not in self._work:
-            dtype = np.dtype({"single": np.float32, "double": np.float64}[precision])
-            size = (4 * ((self.field.size + 1) // 2) + 1) * 4 * width
-            spare = np.empty(size + _CACHE_LINE_BYTES, dtype)
-            start = -spare.ctypes.data % _CACHE_LINE_BYTES // dtype.itemsize
-            self._work[width, precision] = spare[start : start + size]
-        return self._work[width, precision]
+        return outputs.values.reshape(len(at_steps), len(self._probes.nodes))

@@ -57,15 +57,21 @@ def _fitted_bands(index: np.ndarray, kappa: float, slope_dz: float, centre: floa
     return mass, depth
 
 
-def probes_at(positions: np.ndarray) -> Probes:
-    """Lagrange weights at positions given in nodes, for a field that is even about the first node."""
-    offsets = np.arange(_INTERPOLATION_POINTS)
-    nodes = np.floor(positions).astype(int)[:, None] + offsets + 1 - _INTERPOLATION_POINTS // 2
-    own = np.eye(_INTERPOLATION_POINTS, dtype=bool)
+def lagrange_probes(positions: np.ndarray, points: int) -> Probes:
+    """Weights of the nodes around positions that are given in nodes. Those near zero reach negative nodes."""
+    offsets = np.arange(points)
+    nodes = np.floor(positions).astype(int)[:, None] + offsets + 1 - points // 2
+    own = np.eye(points, dtype=bool)
     ratios = (positions[:, None] - nodes)[:, None, :] / np.where(own, 1, offsets[:, None] - offsets)
     weights = np.where(own, 1, ratios).prod(axis=2)
     used = weights.any(axis=0)
-    return Probes(np.abs(nodes[:, used]), weights[:, used])
+    return Probes(nodes[:, used], weights[:, used])
+
+
+def probes_at(positions: np.ndarray) -> Probes:
+    """Probes of a field that is even about the first node."""
+    probes = lagrange_probes(positions, _INTERPOLATION_POINTS)
+    return Probes(np.abs(probes.nodes), probes.weights)
 
 
 def point_source(position: float, nodes: int) -> np.ndarray:

@@ -11,7 +11,7 @@ _FRACTIONS = 129
 _OUT_OF_BAND_WEIGHT = 1e-4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     """The factor 1 + X Σ gain_j / (1 + pole_j X).
 
@@ -28,9 +28,15 @@ class Step:
         return x[:, None] * self.gains / (1 + x[:, None] * self.poles)
 
 
+# 1/(1 − X). Applied to a point source, it leaves a smooth field for a starter with `smoothings` to undo.
+SMOOTHING = Step(np.array([-1 + 0j]), np.array([1 + 0j]), np.array([[0j], [1]]))
+
+
 @lru_cache(maxsize=512)
-def pade_step(sigma: float, terms: int, zeros: tuple[float, ...] = STABLE, power: float = 0.0) -> Step:
-    """Approximate (1 + X)^power exp(iσ(√(1 + X) − 1)), where σ = k0 dr.
+def pade_step(
+    sigma: float, terms: int, zeros: tuple[float, ...] = STABLE, power: float = 0.0, smoothings: int = 0
+) -> Step:
+    """Approximate (1 − X)^smoothings (1 + X)^power exp(iσ(√(1 + X) − 1)), where σ = k0 dr.
 
     A `power` of zero gives a range step, and a negative one a starter. Each of the `zeros` gives up one order of
     accuracy to make the factor vanish at that X, which damps the evanescent waves (X < −1) around it.
@@ -41,7 +47,7 @@ def pade_step(sigma: float, terms: int, zeros: tuple[float, ...] = STABLE, power
         raise ValueError(f"{len(zeros)} zeros do not fit {terms} terms")
     # In the variable y = scale X the series' terms stay near one, which keeps the system well conditioned.
     scale = max(1.0, sigma / terms)
-    series = _taylor_series(sigma, power, 2 * terms) / scale ** np.arange(2 * terms + 1)
+    series = _taylor_series(sigma, power, smoothings, 2 * terms) / scale ** np.arange(2 * terms + 1)
 
     # Unknowns: the numerator's coefficients 1..n, then the denominator's.
     system = np.zeros((2 * terms, 2 * terms), complex)
@@ -78,9 +84,9 @@ def continuous_step(sigma: float, terms: int, band: tuple[float, float]) -> Step
     return Step(step.poles, step.gains, np.vstack([step.partial[0], rows, step.partial[1]]))
 
 
-def _taylor_series(sigma: float, power: float, order: int) -> np.ndarray:
+def _taylor_series(sigma: float, power: float, smoothings: int, order: int) -> np.ndarray:
     m = np.arange(1, order + 1)
-    logarithm = 1j * sigma * np.cumprod((1.5 - m) / m) - power * (-1.0) ** m / m
+    logarithm = 1j * sigma * np.cumprod((1.5 - m) / m) - (power * (-1.0) ** m + smoothings) / m
     series = np.ones(order + 1, complex)
     for k in m:
         series[k] = (m[:k] * logarithm[:k]) @ series[k - 1 :: -1] / k

@@ -1,0 +1,143 @@
+"""Choose our own grid from the accuracy setting, and solve on it.
+
+A step is accurate only up to some angle from the horizontal, and a longer one up to a lower angle. So steps lengthen
+as the seabed wears the steep paths out.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from farfield.files.errors import InputError
+from farfield.ocean.bottom_loss import bounce_loss_db
+from farfield.ocean.receivers import Receivers
+from farfield.ocean.section import ATTENUATION, SPEED, Section
+from farfield.ocean.solver import SMOOTHINGS, STARTER_POWER, Grid, loss_db, pressure, require_size
+from farfield.pe.march import Precision
+from farfield.pe.pade import STABLE, continuous_step, pade_step
+
+REFERENCE_SPEED_M_S = 1500.0
+_PADE_TERMS = 8
+# Steps in wavelengths, and the steepest angle in degrees at which each errs by under 1e-5 a wavelength.
+_STEP_ANGLES_DEG = {0.5: 66.0, 1.0: 60.0, 2.0: 52.0, 3.0: 46.0, 4.0: 41.0, 6.0: 35.0}
+_HIGHEST_INDEX = 0.1
+_BLOCK_M = 500.0
+_MOST_DB_A_BOUNCE = 10.0  # however lossy the seabed, its first reflection is all that reaches a shadow
+_REFLECTING_DB_A_BOUNCE = 1.0  # under this a slope can refill an angle that had worn out
+_DEAD_SEABED_DB = 50.0
+_SPONGE_WAVELENGTHS, _SPONGE_OWN_WAVELENGTHS, _BUFFER_WAVELENGTHS = 10.0, 4.0, 6.0
+_FLOOR_PARTS = 8
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """`worn_out_db` is the loss to the seabed after which an angle is given up. Lengths are in wavelengths."""
+
+    nodes_a_wavelength: float
+    steps: tuple[float, ...]
+    worn_out_db: float
+    floor_jump: float
+    precision: Precision = "single"
+
+
+RESOLUTIONS = {
+    "fast": Resolution(4, (1, 2, 3, 4, 6), 10, 0.4),
+    "standard": Resolution(5, (1, 2, 3, 4, 6), 15, 0.2),
+    "high": Resolution(16, (1, 2), 40, 0.05, "double"),
+}
+
+
+def resolution_for(accuracy: str) -> Resolution:
+    if accuracy not in RESOLUTIONS:
+        raise InputError(f"accuracy is {accuracy!r}; use one of {', '.join(RESOLUTIONS)}")
+    return RESOLUTIONS[accuracy]
+
+
+def solve(
+    section: Section, frequency_hz: float, source_depth_m: float, receivers: Receivers, resolution: Resolution
+) -> np.ndarray:
+    """TL in dB re 1 m as [range, depth]. Deep in the seabed it is that of no sound at all."""
+    range_m = receivers.range_m
+    grid = plan_grid(section, frequency_hz, range_m[0], range_m[-1], resolution)
+    at_steps = np.interp(range_m, grid.edges_m, np.arange(len(grid.edges_m)))
+    values = pressure(section, grid, source_depth_m, at_steps, grid.probes(receivers.depth_m))
+    return loss_db(values.reshape(receivers.shape), range_m[:, None])
+
+
+def plan_grid(section: Section, frequency_hz: float, nearest_m: float, range_m: float, resolution: Resolution) -> Grid:
+    wavelength_m = REFERENCE_SPEED_M_S / frequency_hz
+    block_m = max(_BLOCK_M, 2 * resolution.steps[-1] * wavelength_m)
+    blocks_m = block_m * np.arange(math.ceil(range_m / block_m) + 1)
+    floor_m = section.floor_at(blocks_m)
+    # Water shallower than a few wavelengths still needs nodes across it.
+    dz_m = min(wavelength_m, max(min(floor_m[0], float(np.median(floor_m))), 2.0) / 2) / resolution.nodes_a_wavelength
+    sponges_m = sponge_m(section, frequency_hz)
+    nodes = (section.floor_points(range_m)[1].max() + sponges_m.sum(axis=1).max()) / dz_m
+    require_size(f"{frequency_hz:g} Hz", nodes, range_m / wavelength_m, "lower the frequency, range or accuracy")
+
+    lengths_m, starter_m = wavelength_m * np.array(resolution.steps), min(wavelength_m, nearest_m)
+    block_kinds = _step_kinds(section, frequency_hz, blocks_m, floor_m, resolution)
+    edges_m, kinds = _lay_steps(starter_m, range_m, block_m, lengths_m, block_kinds)
+    middles_m = np.append(0, (edges_m[1:] + edges_m[:-1]) / 2)
+    floors = np.maximum(np.rint(section.floor_at(middles_m) * (_FLOOR_PARTS / dz_m)) / _FLOOR_PARTS, 0)
+    bands = [(-(math.sin(math.radians(_STEP_ANGLES_DEG[step])) ** 2), _HIGHEST_INDEX) for step in resolution.steps]
+    starter_sigma = round(2 * math.pi * starter_m / wavelength_m, 9)
+    return Grid(
+        frequency_hz,
+        REFERENCE_SPEED_M_S,
+        dz_m,
+        pade_step(starter_sigma, _PADE_TERMS, STABLE, STARTER_POWER, SMOOTHINGS),
+        [continuous_step(2 * math.pi * n, _PADE_TERMS, band) for n, band in zip(resolution.steps, bands, strict=True)],
+        resolution.precision,
+        edges_m,
+        floors[0],
+        floors[1:],
+        section.profile_at(middles_m[1:]),
+        kinds,
+        sponges_m.sum(axis=1),
+        sponges_m,
+    )
+
+
+def sponge_m(section: Section, frequency_hz: float) -> np.ndarray:
+    """[profile][start below the floor, thickness]. It starts under the last layer, or where no echo could return."""
+    depth_m, values = section.seabed.depth_m, section.seabed.values
+    wavelength_m, db_m = REFERENCE_SPEED_M_S / frequency_hz, values[ATTENUATION] * frequency_hz / values[SPEED]
+    thickness_m, layer_db_m = np.diff(depth_m), db_m[:, 1:] + db_m[:, :-1]
+    layer_db = thickness_m * layer_db_m
+    left_db = np.maximum(_DEAD_SEABED_DB - (np.cumsum(layer_db, axis=1) - layer_db), 0)
+    alive_m = np.minimum(thickness_m, left_db / np.maximum(layer_db_m, 1e-12)).sum(axis=1)
+    speed_m_s = np.where(depth_m <= alive_m[:, None] + wavelength_m, values[SPEED], 0).max(axis=1)
+    own_m = np.maximum(_SPONGE_WAVELENGTHS * wavelength_m, _SPONGE_OWN_WAVELENGTHS * speed_m_s / frequency_hz)
+    return np.stack([np.maximum(alive_m + wavelength_m, _BUFFER_WAVELENGTHS * wavelength_m), own_m], axis=1)
+
+
+def _step_kinds(
+    section: Section, frequency_hz: float, blocks_m: np.ndarray, floor_m: np.ndarray, resolution: Resolution
+) -> np.ndarray:
+    """For each block of range, the longest step whose angle covers every path that still matters."""
+    steps = np.array(resolution.steps[1:])
+    angles = np.radians([_STEP_ANGLES_DEG[step] for step in steps])
+    seabed, block_m = section.seabed, blocks_m[1]
+    bounce_db = bounce_loss_db(seabed.depth_m, seabed.values, frequency_hz, REFERENCE_SPEED_M_S, angles)
+    bounce_db = np.minimum(bounce_db[section.profile_at(blocks_m[:-1])], _MOST_DB_A_BOUNCE)
+    block_db = bounce_db * np.tan(angles) * (block_m / np.maximum(floor_m[1:] + floor_m[:-1], 1))[:, None]
+    worn_out = np.cumsum(block_db, axis=0) - block_db >= resolution.worn_out_db
+    gentle = steps * abs(np.diff(floor_m))[:, None] / block_m <= resolution.floor_jump
+    return np.logical_and.accumulate(worn_out & gentle & (bounce_db > _REFLECTING_DB_A_BOUNCE), axis=1).sum(axis=1)
+
+
+@njit(cache=True, nogil=True)
+def _lay_steps(
+    start_m: float, range_m: float, block_m: float, lengths_m: np.ndarray, block_kinds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    most = int(range_m / lengths_m[0]) + 2
+    edges_m, kinds = np.empty(most + 1), np.empty(most, np.int64)
+    edges_m[0], count = start_m, 0
+    while count == 0 or edges_m[count] < range_m:
+        kinds[count] = block_kinds[min(int(edges_m[count] / block_m), len(block_kinds) - 1)]
+        edges_m[count + 1] = edges_m[count] + lengths_m[kinds[count]]
+        count += 1
+    return edges_m[: count + 1], kinds[:count]

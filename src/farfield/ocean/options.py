@@ -1,0 +1,31 @@
+"""Names, limits and defaults that the commands and the config share. Nothing here imports numpy."""
+
+from typing import Literal
+
+Accuracy = Literal["fast", "standard", "high"]
+Method = Literal["network", "area"]
+
+FREQUENCY_LIMITS_HZ = (5.0, 5000.0)
+MAX_RANGE_KM = 2000.0
+MAX_DEPTH_M = 12_000.0
+SPEED_LIMITS_M_S = (1300.0, 1700.0)
+MAX_NODES = 2_000_000
+MAX_STEPS = 20_000_000
+MAX_VALUES = 100_000_000
+MAX_MEMBERS = 60_000
+
+MEMBERS = 200
+PERCENTILES = (5.0, 50.0, 95.0)
+SEDIMENT_THICKNESS_M = 200.0  # the median of GlobSed from 50° S to 65° N
+GRAIN_SIZE_LIMITS_PHI = (-1.0, 12.0)
+# Speed in m/s, density in g/cm³ and attenuation in dB a wavelength (Jensen et al., Computational Ocean Acoustics).
+MATERIALS = {
+    "clay": (1500.0, 1.5, 0.2),
+    "silt": (1575.0, 1.7, 1.0),
+    "sand": (1650.0, 1.9, 0.8),
+    "gravel": (1800.0, 2.0, 0.6),
+    "moraine": (1950.0, 2.1, 0.4),
+    "chalk": (2400.0, 2.2, 0.2),
+    "limestone": (3000.0, 2.4, 0.1),
+    "basalt": (5250.0, 2.7, 0.1),
+}

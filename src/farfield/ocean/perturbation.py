@@ -1,0 +1,143 @@
+"""Random realisations of an environment: depth, season, eddies, internal waves and seabed."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
+
+from farfield.earth.ocean_climatology import MONTH_SHIFTS
+from farfield.files.errors import InputError
+from farfield.ocean import seawater
+from farfield.ocean.environment import PROFILE_SPACING_M, Scene, standard_levels_m
+from farfield.ocean.seabed import SeabedDraw
+from farfield.ocean.section import Section, along_levels
+from farfield.ocean.uncertainty import Uncertainty
+
+_SHALLOWEST_M = 10.0
+_MOST_DEPTH_SHARE = 0.2  # of the depth, for its standard deviation: near a coast 3 m would often dry the path
+_DEPTH_DRAWS = 1000
+_DAYS_A_MONTH = 365.25 / 12
+# Where the place is unknown: depths, and the climatology's RMS change of sound speed in a month at each.
+_TYPICAL_MONTH_M_S = ([0, 100, 200, 500, 1000, 1500], [3.7, 2.2, 1.7, 1.4, 0.9, 0.0])
+_EDDY_TOP_M, _EDDY_DECAY_M = 300.0, 700.0
+# Garrett and Munk's reference buoyancy frequency and mode spectrum. The least frequency bounds waves in mixed water.
+_REFERENCE_RAD_S, _LEAST_RAD_S = 5.24e-3, 5e-4
+_MODE_VARIANCES = 1 / (np.arange(1, 21) ** 2 + 9)
+_PRESSURE_GRADIENT_PER_S = 0.016
+
+
+class Perturber:
+    """What all realisations of a scene share. `realise` is safe to call from several threads."""
+
+    def __init__(self, scene: Scene, uncertainty: Uncertainty) -> None:
+        environment, self._scene, self._amplitudes = scene.environment, scene, uncertainty
+        self._section = section = environment.at_frequency(scene.frequency_hz)
+        self._lattice_m = PROFILE_SPACING_M * np.arange(math.ceil(environment.range_m / PROFILE_SPACING_M) + 1)
+        self._lattice_of_profile = (section.profile_range_m // PROFILE_SPACING_M).astype(int)
+        self._floor_range_m = np.union1d(self._lattice_m[:-1], section.floor_points(environment.range_m)[0])
+        self._floor_m = section.floor_at(self._floor_range_m)
+        depth_sd_m = np.maximum(uncertainty.depth_percent / 100 * self._floor_m, uncertainty.depth_least_m)
+        self._floor_sd_m = np.minimum(depth_sd_m, _MOST_DEPTH_SHARE * abs(self._floor_m))
+        self._least_floor_m = np.minimum(_SHALLOWEST_M, self._floor_m - abs(self._floor_m) / 2)
+        self._least_floor_m[0] = max(self._least_floor_m[0], scene.source_depth_m)
+
+        per_degree = seawater.speed_per_degree(environment.temperature_c, environment.salinity, section.depth_m)
+        eddy_c = uncertainty.eddy_c * np.exp(-np.maximum(section.depth_m - _EDDY_TOP_M, 0) / _EDDY_DECAY_M)
+        self._eddy_m_s = per_degree * eddy_c
+        if environment.seasonal_change_c is None:
+            months = np.sin(np.pi * MONTH_SHIFTS / 6) / math.sin(np.pi / 6)
+            self._seasons_m_s = np.multiply.outer(months, np.interp(section.depth_m, *_TYPICAL_MONTH_M_S)[None])
+        else:
+            self._seasons_m_s = environment.seasonal_change_c * per_degree
+        self._wave_m_s, self._wave_phase = _internal_waves(scene, uncertainty.internal_wave_m)
+        self._kernels = (
+            _exponential_kernel(uncertainty.depth_correlation_km),
+            _eddy_kernel(uncertainty.eddy_correlation_km),
+            _exponential_kernel(uncertainty.internal_wave_correlation_km),
+        )
+
+    def realise(self, random: np.random.Generator) -> Section:
+        """The date and seabed are drawn first, so that paths which share a stream share them."""
+        amplitudes, (depth_kernel, eddy_kernel, wave_kernel) = self._amplitudes, self._kernels
+        season, quantile = random.random(2)
+        grain, attenuation, thickness = random.standard_normal(3)
+        seabed = SeabedDraw(
+            quantile,
+            amplitudes.seabed_span,
+            amplitudes.grain_size_phi * grain,
+            math.exp(amplitudes.log_attenuation * attenuation),
+            math.exp(amplitudes.log_thickness * thickness),
+        )
+        month, share = divmod((2 * season - 1) * amplitudes.season_days / _DAYS_A_MONTH - MONTH_SHIFTS[0], 1)
+        earlier, later = self._seasons_m_s[int(month) : int(month) + 2]
+        eddy = self._along_range(random, eddy_kernel, 1)[self._lattice_of_profile]
+        speed_m_s = self._section.speed_m_s + earlier + share * (later - earlier) + eddy * self._eddy_m_s
+        modes = self._along_range(random, wave_kernel, len(_MODE_VARIANCES))[self._lattice_of_profile]
+        modes *= np.sqrt(2 * _MODE_VARIANCES / _MODE_VARIANCES.sum())
+        _add_modes(speed_m_s, modes, *self._wave_phase, self._wave_m_s)
+        return replace(
+            self._section,
+            floor_range_m=self._floor_range_m,
+            floor_depth_m=self._floor(random, depth_kernel),
+            speed_m_s=speed_m_s,
+            seabed=self._scene.environment.seabed.layers(seabed),
+        )
+
+    def _along_range(self, random: np.random.Generator, kernel: np.ndarray, count: int) -> np.ndarray:
+        """Independent Gaussian processes of unit variance, as [lattice point, count]."""
+        noise = random.standard_normal((len(self._lattice_m) + len(kernel) - 1, count))
+        return np.einsum("pck,k->pc", sliding_window_view(noise, len(kernel), axis=0), kernel)
+
+    def _floor(self, random: np.random.Generator, kernel: np.ndarray) -> np.ndarray:
+        for _ in range(_DEPTH_DRAWS):
+            process = np.interp(self._floor_range_m, self._lattice_m, self._along_range(random, kernel, 1)[:, 0])
+            floor_m = self._floor_m + self._floor_sd_m * process
+            if (floor_m >= self._least_floor_m).all():
+                return floor_m
+        raise InputError(f"{self._scene.environment.name}: every perturbed floor runs dry; lower the depth's uncertainty")
+
+
+def _exponential_kernel(length_km: float) -> np.ndarray:
+    kernel = np.exp(-np.arange(0, 4 * length_km, PROFILE_SPACING_M / 1000) / length_km)
+    return kernel / np.linalg.norm(kernel)
+
+
+def _eddy_kernel(zero_km: float) -> np.ndarray:
+    """A Gaussian's slope. White noise smoothed by it has the correlation (1 − x²) exp(−x²/2), x = r/`zero_km`."""
+    x = np.arange(-2.5, 2.5, PROFILE_SPACING_M / 1000 / zero_km)
+    return x * np.exp(-(x**2)) / np.linalg.norm(x * np.exp(-(x**2)))
+
+
+def _internal_waves(scene: Scene, displacement_m: float) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
+    """On [profile, level]: the RMS change of sound speed, and the sine and cosine of the first mode's phase.
+
+    Modes are sines in depth stretched by the buoyancy frequency. Gradients come from the standard levels, so that the
+    noise of a finely sampled profile does not enter.
+    """
+    environment, section = scene.environment, scene.environment.section
+    levels_m = standard_levels_m(environment.deepest_m)
+    middles_m, thickness_m = (levels_m[1:] + levels_m[:-1]) / 2, np.diff(levels_m)
+    water = np.stack([environment.temperature_c, environment.salinity, section.speed_m_s])
+    temperature_c, salinity, speed_m_s = along_levels(section.depth_m, water, levels_m)
+    frequency = np.maximum(seawater.buoyancy_frequency_rad_s(temperature_c, salinity, levels_m), _LEAST_RAD_S)
+    change = displacement_m * np.sqrt(_REFERENCE_RAD_S / frequency) * (np.diff(speed_m_s) / thickness_m - _PRESSURE_GRADIENT_PER_S)
+    floor_m = np.maximum(section.floor_at(section.profile_range_m), 1)[:, None]
+    stretched = np.pad(np.cumsum(frequency * np.clip(floor_m - levels_m[:-1], 0, thickness_m), axis=1), ((0, 0), (1, 0)))
+    phase = np.pi * along_levels(levels_m, stretched / stretched[:, -1:], section.depth_m)
+    return along_levels(middles_m, change, section.depth_m), (np.sin(phase), np.cos(phase))
+
+
+@njit(cache=True, nogil=True)
+def _add_modes(speed: np.ndarray, modes: np.ndarray, sine: np.ndarray, cosine: np.ndarray, scale: np.ndarray) -> None:
+    """speed += scale Σ modes[j − 1] sin(j phase), by Clenshaw's recurrence."""
+    profiles, levels = speed.shape
+    for profile in range(profiles):
+        current, previous = np.zeros(levels), np.zeros(levels)
+        for mode in range(modes.shape[1] - 1, -1, -1):
+            for level in range(levels):
+                previous[level] = modes[profile, mode] + 2 * cosine[profile, level] * current[level] - previous[level]
+            current, previous = previous, current
+        for level in range(levels):
+            speed[profile, level] += scale[profile, level] * sine[profile, level] * current[level]

@@ -1,0 +1,139 @@
+"""Draw cases by the paper's rules, and put them in an order whose every beginning represents them all."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from farfield.earth.geodesics import follow_geodesic
+from farfield.earth.places import place_name
+from farfield.factory.seeds import random_stream, unit_hash
+from farfield.factory.settings import require_unchanged
+from farfield.factory.sites import Site
+from farfield.files.errors import InputError
+from farfield.ocean.config import OceanDataset
+from farfield.ocean.environment import Scene, scene_of
+from farfield.ocean.ramgeo_file import read_ramgeo
+from farfield.ocean.seabed import Sediment
+from farfield.ocean.survey import build_environment, reach_m
+
+SETS = ("training", "test_1", "test_2")
+_SHALLOWEST_M = 10.0
+_MOST_FAILURES_IN_A_ROW = 2000
+
+
+@dataclass(frozen=True)
+class Case:
+    """A source and a path from it, or a `ramgeo.in`. `site` decides which set it is in."""
+
+    name: str
+    site: str
+    frequency_hz: float
+    source_depth_m: float
+    range_km: float
+    latitude: float | None = None
+    longitude: float | None = None
+    bearing_deg: float | None = None
+    date: str | None = None
+    file: str | None = None
+    set: str = ""
+
+    def scene(self, recipe: OceanDataset, end_at_coast: bool = False) -> Scene:
+        if self.file is not None:
+            return scene_of(replace(read_ramgeo(self.file), range_m=1000 * self.range_km), None, None)
+        path = self.latitude, self.longitude, self.bearing_deg, self.date, self.range_km
+        environment = build_environment(*path, **recipe.environment_options(), end_at_coast=end_at_coast)
+        return Scene(environment, self.frequency_hz, self.source_depth_m)
+
+
+def recipe_of(settings: dict[str, Any]) -> OceanDataset:
+    return OceanDataset.model_validate(settings["recipe"] | {"sites": {"count": 1}})  # frozen settings hold no count
+
+
+def draw_cases(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    recipe = recipe_of(settings)
+    require_inputs_unchanged(settings)
+    if "list" in settings["sites"]:
+        sites = [Site(**site) for site in settings["sites"]["list"]]
+        cases = [_file_case(recipe, site) if site.file else _drawn(recipe, site, site.name)[0] for site in sites]
+        places = [unit_hash(recipe.seed, "set", case.site) for case in cases]
+    else:
+        drawn = [_drawn(recipe, None, index) for index in range(recipe.cases.candidates)]
+        cases = [drawn[index][0] for index in representative_order(np.array([traits for _, traits in drawn]))]
+        # Each run of 30 cases takes every place once, so that the sets keep their shares at any count.
+        places = [(index * 11 % 30 + 0.5) / 30 for index in range(len(cases))]
+    sets = np.searchsorted([1 - 2 * recipe.test_share, 1 - recipe.test_share], places)
+    return [asdict(replace(case, set=SETS[index])) for case, index in zip(cases, sets, strict=True)]
+
+
+def require_inputs_unchanged(settings: dict[str, Any]) -> None:
+    for owner in (settings, *settings["sites"].get("list", [])):
+        require_unchanged(owner["checksums"])
+
+
+def representative_order(traits: np.ndarray) -> list[int]:
+    """Kernel herding on [candidate][position xyz, other traits]: each pick best mends what the earlier ones miss."""
+    scaled = (traits - traits.mean(axis=0)) / np.maximum(traits.std(axis=0), 1e-9)
+    groups = [np.ascontiguousarray(group.T, np.float32) for group in (scaled[:, :3], scaled[:, 3:])]
+
+    def likeness(index: int) -> np.ndarray:
+        return np.add(*(np.exp(-((group - group[:, index, None]) ** 2).sum(axis=0)) for group in groups))
+
+    wanted, covered = np.array([likeness(index).mean() for index in range(len(traits))]), np.zeros(len(traits))
+    order: list[int] = []
+    while len(order) < len(traits):
+        order.append(int(np.argmax(wanted - covered / (len(order) + 1))))
+        covered += likeness(order[-1])
+        wanted[order[-1]] = -np.inf
+    return order
+
+
+def _file_case(recipe: OceanDataset, site: Site) -> Case:
+    deck = read_ramgeo(str(site.file))
+    range_km = min(deck.range_m / 1000, recipe.cases.range_km[1])
+    if range_km < 2:
+        raise InputError(f"{site.file}: rmax is {deck.range_m:g} m; a case needs 2 km or more")
+    case = Case(site.name, site.name, deck.frequency_hz, deck.source_depth_m, range_km, file=site.file)
+    case.scene(recipe)  # so that a bad file stops the build before any shard starts
+    return case
+
+
+def _drawn(recipe: OceanDataset, site: Site | None, identity: int | str) -> tuple[Case, list[float]]:
+    """The first draw that obeys the rules, and its traits."""
+    random = random_stream(recipe.seed, "case", identity, site.date or "" if site else "")
+    for failures in count():
+        try:
+            return _checked(recipe, _candidate(recipe, site, random))
+        except InputError as error:
+            if failures == (_MOST_FAILURES_IN_A_ROW // 10 if site else _MOST_FAILURES_IN_A_ROW):
+                raise InputError(f"no case fits {site.name if site else 'the rules'}; the last try: {error}") from None
+    raise AssertionError
+
+
+def _candidate(recipe: OceanDataset, site: Site | None, random: np.random.Generator) -> Case:
+    rules = recipe.cases
+    latitude: float | None = round(math.degrees(math.asin(random.uniform(*np.sin(np.radians(rules.latitude))))), 3)
+    longitude: float | None = round(random.uniform(*rules.longitude), 3)
+    date = f"{rules.date[0] + random.random() * (rules.date[1] - rules.date[0]):%Y-%m-%d}"
+    if site is not None:
+        latitude, longitude, date = site.latitude, site.longitude, site.date or date
+    limits = rules.frequency_hz, rules.source_depth_m, (0, 360)
+    frequency_hz, source_depth_m, bearing_deg = (round(random.uniform(*pair), 1) for pair in limits)
+    place = site.name if site else place_name(latitude or 0, longitude or 0)
+    path = rules.range_km[1], latitude, longitude, bearing_deg, date
+    return Case(f"{place}, {bearing_deg:g}°, {date[:10]}", place, frequency_hz, source_depth_m, *path)
+
+
+def _checked(recipe: OceanDataset, case: Case) -> tuple[Case, list[float]]:
+    rules, environment = recipe.cases, case.scene(recipe, end_at_coast=True).environment
+    floor = np.stack(environment.section.floor_points(environment.range_m))
+    range_km = math.floor(min(reach_m(floor, _SHALLOWEST_M), environment.range_m) / 100 + 1e-6) / 10
+    if range_km < rules.range_km[0] or floor[1, 0] < case.source_depth_m + rules.clearance_m:
+        raise InputError(f"{case.name}: too shallow; lower cases.range_km, source_depth_m or clearance_m")
+    depth_m = environment.section.floor_at(np.linspace(0, 1000 * range_km, 50))
+    grain_phi = environment.seabed.grain_phi.mean() if isinstance(environment.seabed, Sediment) else 0.0
+    up = follow_geodesic(case.latitude or 0, case.longitude or 0, 0, np.zeros(1)).local_axes()[2, 0]
+    traits = [*up, depth_m.mean(), math.log(depth_m.std() + 10), grain_phi, case.frequency_hz]
+    return replace(case, range_km=range_km), traits
