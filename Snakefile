@@ -8,18 +8,20 @@ configfile: f"{workflow.basedir}/config/config.yaml"
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/infrasound.smk"
+include: "workflow/rules/ocean.smk"
 
 
 rule all:
     default_target: True
     input:
-        build.report,
-        build.report_settings,
-        [part.results() for part in build.parts.values()],
+        build.report.target(),
 
 
 rule infrasound:
     input:
-        build.report,
-        build.report_settings,
-        build.parts["infrasound"].results(),
+        build.part_reports["infrasound"].target(),
+
+
+rule ocean:
+    input:
+        build.part_reports["ocean"].target(),

@@ -37,7 +37,14 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) /
 def ramgeo_seconds(ramgeo, folder, text):
     (folder / "ramgeo.in").write_text(text)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([ramgeo.resolve(), ], cwd=folder, capture_output=True, check=True)
+    subprocess.run(
+        [
+            ramgeo.resolve(),
+        ],
+        cwd=folder,
+        capture_output=True,
+        check=True,
+    )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     last_range_m = np.loadtxt(folder / "tl.line")[-1, 0]
     assert last_range_m > 0.99 * ocean.read_ramgeo(folder / "ramgeo.in").range_m, "RAMGEO stopped early"
@@ -95,7 +102,9 @@ def commands(folder):
         (f"map --lat 40.3 --lon -70.8 --date 2020-08-15 --range 50 --source-depth 10 {spectrum} -o map.nc", 1),
     ):
         command = [FARFIELD, "ocean", *arguments.split()]
-        taken_s = median_seconds(lambda c=command: subprocess.run(c, cwd=folder, capture_output=True, check=True), repeats)
+        taken_s = median_seconds(
+            lambda c=command: subprocess.run(c, cwd=folder, capture_output=True, check=True), repeats
+        )
         print(f"{taken_s:5.1f} s: ocean {arguments.replace(str(ROOT), '.')}")
 
 

@@ -21,3 +21,22 @@ infrasound:
         dense: [192, 128, 96]
       training:
         max_epochs: 24
+
+ocean:
+  datasets:
+    global:
+      sites:
+        count: 48
+      members: 60
+      cases:
+        frequency_hz: [50, 150]
+        range_km: [30, 40]
+  models:
+    histogram:
+      dataset: global
+      network:
+        head: histogram
+    ln3:
+      dataset: global
+      network:
+        head: ln3

@@ -32,9 +32,17 @@ rule freeze_settings:
 rule report:
     localrule: True
     input:
-        settings=build.report_settings,
-        results=[part.results() for part in build.parts.values()],
+        settings=build.report.settings,
+        results=build.report.results,
     output:
-        build.report,
+        build.report.page,
     shell:
         "{FARFIELD} stage report {input.settings:q} -o {output:q}"
+
+
+use rule report as part_report with:
+    input:
+        settings=lambda w: build.part_reports[w.part].settings,
+        results=lambda w: build.part_reports[w.part].results,
+    output:
+        f"{build.folder}/{{part,{'|'.join(build.parts)}}}/report.html",

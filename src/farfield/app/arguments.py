@@ -1,12 +1,16 @@
-"""What the commands share: lists of numbers and a progress bar."""
+"""What the commands share: lists of numbers, groups of options and a progress bar."""
 
+import inspect
 import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
+from typing import Any
 
 from farfield.files.errors import InputError
 
+LIST = "one value, a comma list or start:stop:step"
 _MAX_LIST_LENGTH = 10_000
 
 
@@ -29,6 +33,23 @@ def number_list(text: str, option: str) -> list[float]:
             raise InputError(f"{option} is {text!r}, more than {_MAX_LIST_LENGTH} values; widen the step")
         values += [round(numbers[0] + index * numbers[2], 10) for index in range(math.floor(steps + 1e-9) + 1)]
     return values
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options as one keyword. typer sees the options themselves."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def flat(**values: Any) -> None:
+        grouped = {name: group(**{key: values.pop(key) for key in members[name]}) for name, group in groups.items()}
+        command(**values, **grouped)
+
+    shown = [each for name in own for each in members.get(name, {name: own[name]}).values()]
+    flat.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in shown])  # type: ignore[attr-defined]
+    flat.__annotations__ = {each.name: each.annotation for each in shown}
+    flat.__name__, flat.__doc__ = command.__name__, command.__doc__
+    return flat
 
 
 @contextmanager

@@ -93,7 +93,8 @@ class Build:
         whole = (RESULTS if self.config.run == "demo" else self.folder) / "report.html"
         self.report = self._plan_report(whole, self.folder, list(self.parts.values()))
         self.part_reports = {
-            name: self._plan_report(part.folder / "report.html", part.folder, [part]) for name, part in self.parts.items()
+            name: self._plan_report(part.folder / "report.html", part.folder, [part])
+            for name, part in self.parts.items()
         }
 
     def _plan_report(self, page: Path, folder: Path, parts: list[PartBuild]) -> Report:

@@ -1,6 +1,5 @@
 """`farfield infrasound ...`"""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from farfield import infrasound
-from farfield.app.arguments import number_list, progress_bar
+from farfield.app.arguments import LIST, number_list, progress_bar
 from farfield.files import outputs
 from farfield.files.errors import InputError
 from farfield.infrasound.options import WAVE_CORRELATION_KM, WAVE_STRENGTH, Absorber, Accuracy
@@ -22,14 +21,13 @@ if TYPE_CHECKING:
 commands = typer.Typer(help="Infrasound through the atmosphere.", no_args_is_help=True)
 
 _AIR, _WAVES, _SOLVER = "Atmosphere", "Gravity-wave ensemble", "Solver"
-_LIST = "one value, a comma list or start:stop:step"
 
 
 @commands.command()
 def tl(
     atmosphere: Annotated[str, Argument(help="An NCPAprop or G2S profile, a summary file, or the word climatology.")],
-    azimuth: Annotated[list[str], Option(help=f"Direction of travel, degrees clockwise from north: {_LIST}.")],
-    freq: Annotated[list[str], Option(help=f"Frequency in Hz: {_LIST}.")],
+    azimuth: Annotated[list[str], Option(help=f"Direction of travel, degrees clockwise from north: {LIST}.")],
+    freq: Annotated[list[str], Option(help=f"Frequency in Hz: {LIST}.")],
     range_km: Annotated[float, Option("--range", help="Greatest range in km.")] = 1000.0,
     output: Annotated[
         list[Path] | None,
@@ -125,16 +123,7 @@ def _write(result: "xr.Dataset", targets: list[Path]) -> None:
         f"atmosphere: {result.atmosphere}",
         f"ground_altitude_m: {result.ground_altitude_m:g}",
         *(f"{name}: {result[name].item():g}" for name in ("azimuth_deg", "frequency_hz") if name not in result.dims),
-        f"settings: {result.config}".replace('"', "").replace(",", ""),
+        outputs.settings_remark(result),
         *filter(None, [result.comment]),
     ]
-    if not targets:
-        outputs.write_table(sys.stdout, result, columns, remarks)
-    for target in targets:
-        match target.suffix.lower():
-            case ".csv":
-                outputs.write_csv(target, result, columns, remarks)
-            case ".nc":
-                outputs.write_netcdf(target, result)
-            case _:
-                outputs.write_figure(target, infrasound.plot_transmission_loss(result))
+    outputs.write_each(targets, result, result, columns, remarks, lambda: infrasound.plot_transmission_loss(result))

@@ -42,11 +42,11 @@ def print_table(table: Table) -> None:
     first, *headings = next(columns)
     shown = rich.table.Table(first, *(rich.table.Column(str(name), justify="right") for name in headings))
     for column in columns:
-        shown.add_row(*map(_cell, column))
+        shown.add_row(*(_cell(value, table.decimals) for value in column))
     rich.print(shown, table.caption, sep="\n")
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, decimals: int) -> str:
     if isinstance(value, float):
-        return f"{value:.1f}"
+        return f"{value:.{decimals}f}"
     return "–" if value is None else f"{value:,}" if isinstance(value, int) else str(value)

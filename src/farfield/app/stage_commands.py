@@ -11,13 +11,14 @@ from typer import Argument, Option
 
 from farfield.app.arguments import progress_bar
 from farfield.factory.settings import read_settings
-from farfield.files.atomic import write_json
+from farfield.files.atomic import atomic_path, write_json
 from farfield.files.errors import InputError
 
 commands = typer.Typer(help="One job of the workflow, as its rules call it.", no_args_is_help=True)
 
 Settings = Annotated[Path, Argument(help="The stage's file under results/<run>/.../settings/.")]
 Output = Annotated[Path, Option("--output", "-o")]
+Cases = Annotated[Path | None, Option(help="What `stage cases` wrote.")]
 Threads = Annotated[int | None, Option(min=1, help="Default: every core.")]
 
 
@@ -37,12 +38,25 @@ def _use_torch_threads(threads: int | None) -> None:
     torch.set_num_threads(threads or available_cores())
 
 
+def _with(settings: Path, **earlier: Path | None) -> dict:
+    """The settings, and what earlier stages wrote."""
+    found = {name: json.loads(path.read_text(encoding="utf-8")) for name, path in earlier.items() if path}
+    return read_settings(settings) | found
+
+
 @commands.command()
-def simulate(settings: Settings, output: Output, threads: Threads = None) -> None:
+def cases(settings: Settings, output: Output) -> None:
+    """Draw the cases of an ocean dataset."""
+    frozen = read_settings(settings)
+    write_json(output, pipeline(frozen["part"]).draw_cases(frozen))
+
+
+@commands.command()
+def simulate(settings: Settings, output: Output, cases: Cases = None, threads: Threads = None) -> None:
     """Build the shard that the output's name describes."""
     from farfield.factory.shards import Shard
 
-    frozen = read_settings(settings)
+    frozen = _with(settings, cases=cases)
     with progress_bar(output.stem) as progress:
         pipeline(frozen["part"]).simulate(frozen, Shard.named(output.stem), output, threads, progress)
 
@@ -57,9 +71,38 @@ def assemble(settings: Settings, shards: list[Path], output: Output) -> None:
 
 
 @commands.command()
-def train(settings: Settings, dataset: Path, output: Output, run: int = 0, threads: Threads = None) -> None:
-    """Train one run of a model."""
+def examples(
+    settings: Settings,
+    shards: list[Path],
+    output: Output,
+    simulation: Annotated[Path, Option(help="The settings of the shards.")],
+    cases: Cases = None,
+    threads: Threads = None,
+) -> None:
+    """Turn an ocean dataset's shards into PDFs, beside each case's baseline field, and tune Area Statistics."""
+    counts = read_settings(settings) | {"identity": settings.stem}
+    pipeline(counts["part"]).build_examples(counts, _with(simulation, cases=cases), shards, output, threads)
+
+
+@commands.command()
+def tune(settings: Settings, dataset: Path, output: Output, threads: Threads = None) -> None:
+    """Search for a model's best network and patch."""
     frozen = read_settings(settings)
+    _use_torch_threads(threads)
+    write_json(output, pipeline(frozen["part"]).tune(frozen, dataset))
+
+
+@commands.command()
+def train(
+    settings: Settings,
+    dataset: Path,
+    output: Output,
+    run: int = 0,
+    tuned: Annotated[Path | None, Option(help="What `stage tune` wrote.")] = None,
+    threads: Threads = None,
+) -> None:
+    """Train one run of a model."""
+    frozen = _with(settings, tuned=tuned)
     _use_torch_threads(threads)
     pipeline(frozen["part"]).train(frozen, dataset, run, output)
 
@@ -70,17 +113,21 @@ def evaluate_runs(
     dataset: Path,
     runs: list[Path],
     output: Output,
-    model: Annotated[Path, Option(help="Where the best run goes, with its scores in its card.")],
+    model: Annotated[Path, Option(help="Where the model goes, with its scores in its card.")],
     threads: Threads = None,
 ) -> None:
-    """Keep the run that is best on validation, and write its scores and figures to a folder."""
-    from farfield.learning.model_file import best_run, read_card, read_weights, save_model
+    """Make one model of the runs, and write its scores and figures to a folder."""
+    from farfield.learning.model_file import best_loss, read_card, save_model
 
     _use_torch_threads(threads)
-    best, losses = best_run(runs)
-    scores, card = pipeline(read_settings(settings)["part"]).evaluate(best, dataset, output), read_card(best)
-    write_json(output / "scores.json", scores | {"validation_losses": losses, "model": card})
-    save_model(model, read_weights(best), card | {"scores": {name: row["all"] for name, row in scores["sets"].items()}})
+    part = pipeline(read_settings(settings)["part"])
+    weights, card = part.merge_runs(runs)
+    with atomic_path(model) as partial:
+        save_model(partial, weights, card)
+        scores = part.evaluate(partial, dataset, output)
+        losses = [best_loss(read_card(run)) for run in runs]
+        write_json(output / "scores.json", scores | {"validation_losses": losses, "model": card})
+        save_model(partial, weights, card | {"scores": {name: row["all"] for name, row in scores["sets"].items()}})
 
 
 @commands.command()
@@ -124,4 +171,4 @@ def evaluate(
         print(json.dumps(scores, indent=2))
     else:
         print_table(part.score_table(scores))
-        print(scores["weather"])
+        print(scores["weather" if "weather" in scores else "ocean"])

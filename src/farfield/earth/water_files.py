@@ -105,7 +105,7 @@ def _nearest_in_time(grid: Gridded, file: netCDF4.Dataset, time: datetime) -> _F
         if times[0].lower() == "month":
             days = _days_from_months(np.array(axis[:]), time)
         else:
-            dates = netCDF4.num2date(axis[:], axis.units, getattr(axis, "calendar", "standard"))
+            dates = np.array(netCDF4.num2date(axis[:], axis.units, getattr(axis, "calendar", "standard")))
             days = np.array([abs(date - type(date)(*time.timetuple()[:4])).total_seconds() / 86400 for date in dates])
     except (AttributeError, IndexError, ValueError):
         raise InputError(f"{grid.path}: cannot read {times[0]}; give it units such as hours since 2000-01-01") from None

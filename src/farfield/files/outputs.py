@@ -1,7 +1,8 @@
 """Write a command's result in the form that the file's suffix asks for."""
 
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -23,6 +24,31 @@ def check_output(target: Path, suffixes: Sequence[str], inputs: Iterable[Path] =
         raise InputError(f"{target}: is a folder; give a file name")
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: is one of the inputs; write to another name")
+
+
+def write_each(
+    targets: Sequence[Path],
+    result: "xr.Dataset",
+    table: "xr.Dataset",
+    columns: Sequence[str],
+    remarks: Sequence[str],
+    draw: Callable[[], "Figure"],
+) -> None:
+    """The table's columns to a .csv, the result to a .nc and the drawing to a .png. With no target, print CSV."""
+    if not targets:
+        write_table(sys.stdout, table, columns, remarks)
+    for target in targets:
+        match target.suffix.lower():
+            case ".csv":
+                write_csv(target, table, columns, remarks)
+            case ".nc":
+                write_netcdf(target, result)
+            case ".png":
+                write_figure(target, draw())
+
+
+def settings_remark(result: "xr.Dataset") -> str:
+    return f"settings: {result.config}".replace('"', "").replace(",", "")
 
 
 def write_table(stream: TextIO, result: "xr.Dataset", columns: Sequence[str], remarks: Iterable[str]) -> None:

@@ -3,21 +3,24 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 
 import farfield
 from farfield.files.atomic import atomic_path
 from farfield.files.errors import InputError
 from farfield.files.provenance import FORMAT_VERSION, require_readable
 
+if TYPE_CHECKING:
+    import torch  # reading a card does not need it
+
 Card = dict[str, Any]
 
 
-def save_model(target: Path, weights: Mapping[str, torch.Tensor], card: Card) -> None:
+def save_model(target: Path, weights: Mapping[str, "torch.Tensor"], card: Card) -> None:
+    from safetensors.torch import save
+
     stamped = card | {"format_version": FORMAT_VERSION, "farfield_version": farfield.__version__}
     tensors = {name: value.detach().cpu().contiguous() for name, value in weights.items()}
     with atomic_path(target) as partial:
@@ -26,7 +29,7 @@ def save_model(target: Path, weights: Mapping[str, torch.Tensor], card: Card) ->
 
 def read_card(path: Path) -> Card:
     try:
-        with safe_open(path, "pt") as file:
+        with safe_open(path, "np") as file:
             card = json.loads(file.metadata()["card"])
         version = card["format_version"]
     except (OSError, SafetensorError, TypeError, KeyError, ValueError):
@@ -37,12 +40,16 @@ def read_card(path: Path) -> Card:
     return card
 
 
-def read_weights(path: Path) -> dict[str, torch.Tensor]:
+def read_weights(path: Path) -> dict[str, "torch.Tensor"]:
     with safe_open(path, "pt") as file:
         return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
 
 
-def best_run(paths: Sequence[Path]) -> tuple[Path, list[float]]:
-    """The run with the lowest validation loss, and that loss for every run."""
-    losses = [min(epoch["validation_loss"] for epoch in read_card(path)["history"]) for path in paths]
-    return paths[losses.index(min(losses))], losses
+def best_loss(card: Card) -> float:
+    return min(epoch["validation_loss"] for epoch in card["history"])
+
+
+def best_run(paths: Sequence[Path]) -> tuple[dict[str, "torch.Tensor"], Card]:
+    """The weights and card of the run with the lowest validation loss."""
+    path = min(paths, key=lambda path: best_loss(read_card(path)))
+    return read_weights(path), read_card(path)

@@ -20,6 +20,7 @@ class Table:
     caption: str
     columns: list[str]
     rows: list[list[str | int | float | None]]
+    decimals: int = 1
 
 
 @dataclass(frozen=True)

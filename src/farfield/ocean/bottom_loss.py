@@ -27,11 +27,17 @@ def bounce_loss_db(
                 thickness_m = depth_m[profile, knot + 1] - depth_m[profile, knot] if knot + 1 < knots else np.inf
                 if thickness_m * frequency_hz < 0.02 * water_speed_m_s:
                     continue
-                speed, density, attenuation = values[0, profile, knot], values[1, profile, knot], values[2, profile, knot]
+                speed, density, attenuation = (
+                    values[0, profile, knot],
+                    values[1, profile, knot],
+                    values[2, profile, knot],
+                )
                 vertical = cmath.sqrt((complex(1, _ATTENUATION_PER_DB * attenuation) / speed) ** 2 - horizontal**2)
                 reflected = abs((admittance - vertical / density) / (admittance + vertical / density)) ** 2
                 returned += reaching * reflected
-                reaching *= (1 - reflected) * math.exp(-8 * math.pi * frequency_hz * vertical.imag * min(thickness_m, 1e5))
+                reaching *= (1 - reflected) * math.exp(
+                    -8 * math.pi * frequency_hz * vertical.imag * min(thickness_m, 1e5)
+                )
                 admittance = vertical / density
                 if reaching < 1e-3:
                     break

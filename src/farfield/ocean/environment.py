@@ -34,11 +34,13 @@ class Environment:
     absorption: bool
     sources: dict[str, str]
 
-    def at_frequency(self, frequency_hz: float) -> Section:
+    def at_frequency(self, frequency_hz: float, realisation: Section | None = None) -> Section:
+        """The section, or a realisation of it, with the water's absorption."""
+        section = realisation or self.section
         if not self.absorption:
-            return self.section
-        absorption = seawater.absorption_db_km(frequency_hz, self.temperature_c, self.salinity, self.section.depth_m)
-        return replace(self.section, absorption_db_km=absorption)
+            return section
+        absorption = seawater.absorption_db_km(frequency_hz, self.temperature_c, self.salinity, section.depth_m)
+        return replace(section, absorption_db_km=absorption)
 
     @property
     def deepest_m(self) -> float:
@@ -82,7 +84,9 @@ def scene_of(
 def require_in_water(name: str, source_depth_m: float, floor_m: float) -> None:
     if not 0 < source_depth_m < floor_m:
         place = "below the floor" if source_depth_m > 0 else "not under water"
-        raise InputError(f"{name}: the source, {source_depth_m:g} m deep, is {place}; put it within 0 to {floor_m:.1f} m")
+        raise InputError(
+            f"{name}: the source, {source_depth_m:g} m deep, is {place}; put it within 0 to {floor_m:.1f} m"
+        )
 
 
 def profile_starts_m(range_m: float) -> np.ndarray:
@@ -133,7 +137,10 @@ def with_absorption(section: Section, frequency_hz: float) -> Section:
     """For a section that has only sound speeds, on levels that may be far apart."""
     require_between("with absorption, the frequency", frequency_hz, *FREQUENCY_LIMITS_HZ, "Hz")
     levels_m = np.union1d(section.depth_m, standard_levels_m(min(section.floor_depth_m.max(), MAX_DEPTH_M)))
-    speed_m_s, salinity = along_levels(section.depth_m, section.speed_m_s, levels_m), np.array(seawater.TYPICAL_SALINITY)
+    speed_m_s, salinity = (
+        along_levels(section.depth_m, section.speed_m_s, levels_m),
+        np.array(seawater.TYPICAL_SALINITY),
+    )
     temperature_c = seawater.temperature_for(speed_m_s, salinity, levels_m)
     absorption = seawater.absorption_db_km(frequency_hz, temperature_c, salinity, levels_m)
     return replace(section, depth_m=levels_m, speed_m_s=speed_m_s, absorption_db_km=absorption)

@@ -21,7 +21,7 @@ from farfield.pe.pade import STABLE, continuous_step, pade_step
 REFERENCE_SPEED_M_S = 1500.0
 _PADE_TERMS = 8
 # Steps in wavelengths, and the steepest angle in degrees at which each errs by under 1e-5 a wavelength.
-_STEP_ANGLES_DEG = {0.5: 66.0, 1.0: 60.0, 2.0: 52.0, 3.0: 46.0, 4.0: 41.0, 6.0: 35.0}
+_STEP_ANGLES_DEG = {0.5: 66.0, 1.0: 61.0, 1.5: 56.0, 2.0: 53.0, 3.0: 46.5, 4.0: 41.5, 6.0: 34.5, 8.0: 30.5}
 _HIGHEST_INDEX = 0.1
 _BLOCK_M = 500.0
 _MOST_DB_A_BOUNCE = 10.0  # however lossy the seabed, its first reflection is all that reaches a shadow
@@ -43,8 +43,8 @@ class Resolution:
 
 
 RESOLUTIONS = {
-    "fast": Resolution(4, (1, 2, 3, 4, 6), 10, 0.4),
-    "standard": Resolution(5, (1, 2, 3, 4, 6), 15, 0.2),
+    "fast": Resolution(4, (2, 3, 4, 6, 8), 8, 0.5),
+    "standard": Resolution(5, (1, 2, 3, 4, 6), 10, 0.3),
     "high": Resolution(16, (1, 2), 40, 0.05, "double"),
 }
 

@@ -1,5 +1,6 @@
 """What an ensemble and a prediction are asked for, and the result that both give."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -32,7 +33,7 @@ class PdfRequest:
             self._merits_db = rising("the figure of merit", figure_of_merit_db, *_RESOLVED_DB, "dB")
         self.receivers = plan_receivers(scene.environment, range_step_m, depth_m, _LEAST_RANGES_AND_DEPTHS, pdfs.BINS)
         summaries = len(self._percentiles) + len(self._merits_db)
-        require_values(np.prod(self.receivers.shape) * summaries, "give fewer percentiles or figures of merit")
+        require_values(math.prod(self.receivers.shape) * summaries, "give fewer percentiles or figures of merit")
 
     def result(
         self, pdf: np.ndarray, settings: Mapping[str, Any], method: str, members_in_water: np.ndarray | None = None

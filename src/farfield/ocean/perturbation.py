@@ -96,7 +96,9 @@ class Perturber:
             floor_m = self._floor_m + self._floor_sd_m * process
             if (floor_m >= self._least_floor_m).all():
                 return floor_m
-        raise InputError(f"{self._scene.environment.name}: every perturbed floor runs dry; lower the depth's uncertainty")
+        raise InputError(
+            f"{self._scene.environment.name}: every perturbed floor runs dry; lower the depth's uncertainty"
+        )
 
 
 def _exponential_kernel(length_km: float) -> np.ndarray:
@@ -122,9 +124,15 @@ def _internal_waves(scene: Scene, displacement_m: float) -> tuple[np.ndarray, tu
     water = np.stack([environment.temperature_c, environment.salinity, section.speed_m_s])
     temperature_c, salinity, speed_m_s = along_levels(section.depth_m, water, levels_m)
     frequency = np.maximum(seawater.buoyancy_frequency_rad_s(temperature_c, salinity, levels_m), _LEAST_RAD_S)
-    change = displacement_m * np.sqrt(_REFERENCE_RAD_S / frequency) * (np.diff(speed_m_s) / thickness_m - _PRESSURE_GRADIENT_PER_S)
+    change = (
+        displacement_m
+        * np.sqrt(_REFERENCE_RAD_S / frequency)
+        * (np.diff(speed_m_s) / thickness_m - _PRESSURE_GRADIENT_PER_S)
+    )
     floor_m = np.maximum(section.floor_at(section.profile_range_m), 1)[:, None]
-    stretched = np.pad(np.cumsum(frequency * np.clip(floor_m - levels_m[:-1], 0, thickness_m), axis=1), ((0, 0), (1, 0)))
+    stretched = np.pad(
+        np.cumsum(frequency * np.clip(floor_m - levels_m[:-1], 0, thickness_m), axis=1), ((0, 0), (1, 0))
+    )
     phase = np.pi * along_levels(levels_m, stretched / stretched[:, -1:], section.depth_m)
     return along_levels(middles_m, change, section.depth_m), (np.sin(phase), np.cos(phase))
 

@@ -99,10 +99,12 @@ def read_ramgeo(path: str | Path) -> Ramgeo:
         blocks = (records.block("depth", name) for name in ("water speed", "seabed speed", "density", "attenuation"))
         sets.append(ProfileSet(start_m, *blocks))
         if records.finished():
-            return Ramgeo(path, title.strip(), *header, floor, sets)  # type: ignore[call-arg, arg-type]
+            return Ramgeo(path, title.strip(), *header, floor, sets)  # type: ignore[call-arg]
         (start_m,) = records.checked("range")
         if start_m < sets[-1].start_m:
-            raise InputError(f"{records.where}: profiles at {start_m:g} m follow later ones; put them in order of range")
+            raise InputError(
+                f"{records.where}: profiles at {start_m:g} m follow later ones; put them in order of range"
+            )
 
 
 class _Records:
@@ -160,7 +162,9 @@ class _Records:
             for word in _SEPARATOR.split(line.rstrip(",;")):
                 match = _NUMBER.fullmatch(word)
                 if match is None:
-                    raise InputError(f"{self.where}: {names[len(values)]} is {word!r}; give {' '.join(names)} as numbers")
+                    raise InputError(
+                        f"{self.where}: {names[len(values)]} is {word!r}; give {' '.join(names)} as numbers"
+                    )
                 values += repeat(float(f"{match[2]}e{match[3] or match[4] or 0}"), int(match[1] or 1))
                 if len(values) >= len(names) or match[5]:
                     break

@@ -38,7 +38,9 @@ def write_ramgeo(
     environment, depths_m = scene.environment, (scene.source_depth_m, receiver_depth_m)
     title = "; ".join(f"{key}: {text}" for key, text in environment.sources.items())
     nodes = _NODES_A_WAVELENGTH[accuracy]
-    write_text(Path(path), ramgeo_text(title, environment.section, environment.range_m, scene.frequency_hz, depths_m, nodes))
+    write_text(
+        Path(path), ramgeo_text(title, environment.section, environment.range_m, scene.frequency_hz, depths_m, nodes)
+    )
 
 
 def ramgeo_text(
@@ -70,7 +72,10 @@ def ramgeo_text(
         lines += _block(levels_m, np.interp(levels_m, section.depth_m, section.speed_m_s[profile]), "z c_water")
         knots_m, ramp = section.seabed.depth_m[profile], np.linspace(0, 1, 4)
         # A boundary becomes the two nodes on either side of it.
-        nodes = np.concatenate([knots_m[knots_m < start_m + thickness_m - dz_m], start_m + ramp * (thickness_m - dz_m)]) / dz_m
+        nodes = (
+            np.concatenate([knots_m[knots_m < start_m + thickness_m - dz_m], start_m + ramp * (thickness_m - dz_m)])
+            / dz_m
+        )
         depth_m = dz_m * np.union1d(np.floor(nodes), np.ceil(nodes))
         values = np.array([np.interp(depth_m, knots_m, row) for row in section.seabed.values[:, profile]])
         values[ATTENUATION] += _SPONGE_DB_A_WAVELENGTH * np.maximum((depth_m - start_m) / thickness_m, 0) ** 2

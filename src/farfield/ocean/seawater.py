@@ -15,7 +15,9 @@ def sound_speed_m_s(
 
 
 def speed_per_degree(temperature_c: np.ndarray, salinity: np.ndarray, depth_m: np.ndarray) -> np.ndarray:
-    return sound_speed_m_s(temperature_c + 0.5, salinity, depth_m) - sound_speed_m_s(temperature_c - 0.5, salinity, depth_m)
+    return sound_speed_m_s(temperature_c + 0.5, salinity, depth_m) - sound_speed_m_s(
+        temperature_c - 0.5, salinity, depth_m
+    )
 
 
 def temperature_for(speed_m_s: np.ndarray, salinity: np.ndarray, depth_m: np.ndarray) -> np.ndarray:

@@ -70,7 +70,9 @@ def pressure(
     """√r times the pressure at the first `counts` probes, output after output. Step 0 is the starter's range."""
     medium, counts = _medium(section, grid), np.full(len(at_steps), len(probes.nodes)) if counts is None else counts
     changes = np.flatnonzero(np.diff(grid.profiles) | np.diff(grid.kinds)) + 1
-    march = _legs(grid, medium, np.append(0, changes), grid.profiles, grid.kinds, grid.floors, grid.steps, grid.precision)
+    march = _legs(
+        grid, medium, np.append(0, changes), grid.profiles, grid.kinds, grid.floors, grid.steps, grid.precision
+    )
     kinds = np.array([0] * SMOOTHINGS + [1])
     start_floors = np.full(len(kinds), grid.source_floor)
     steps = [SMOOTHING, grid.starter]
@@ -86,7 +88,9 @@ def pressure(
     for stage, outputs, precision in stages:
         work = work_array(len(field), terms, precision)
         legs.run(field, stage is start, medium, stage, outputs, work, lanes_for(terms))
-    return np.concatenate([first.values, rest.values]) * np.float32(math.sqrt(2 * math.pi / grid.wavenumber) / grid.dz_m)
+    return np.concatenate([first.values, rest.values]) * np.float32(
+        math.sqrt(2 * math.pi / grid.wavenumber) / grid.dz_m
+    )
 
 
 def loss_db(scaled_pressure: np.ndarray, range_m: np.ndarray) -> np.ndarray:

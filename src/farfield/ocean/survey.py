@@ -99,7 +99,10 @@ def build_environment(
     if profiles:
         salinity = np.where(np.isnan(salinity), seawater.TYPICAL_SALINITY, salinity) * np.ones((len(starts_m), 1))
         speed_m_s = _tabled_speed(str(speed_table), profiles, middles_m, floor_m, levels_m, speed_m_s)
-        temperature_c, water_source = seawater.temperature_for(speed_m_s, salinity, levels_m), Path(str(speed_table)).name
+        temperature_c, water_source = (
+            seawater.temperature_for(speed_m_s, salinity, levels_m),
+            Path(str(speed_table)).name,
+        )
 
     bottom_m_s = bottom_speed_m_s(levels_m, speed_m_s, floor_m)
     model, seabed_source = _seabed(seabed, sediment_thickness, basement.lower(), track, floor_m, bottom_m_s)
@@ -198,7 +201,9 @@ def _tabled_speed(
             )
         salinity = np.array([seawater.TYPICAL_SALINITY])
         last_c = seawater.temperature_for(speed_m_s[-1:], salinity, depth_m[-1:])
-        compressed = seawater.sound_speed_m_s(last_c, salinity, np.append(depth_m[-1], np.maximum(levels_m, depth_m[-1])))
+        compressed = seawater.sound_speed_m_s(
+            last_c, salinity, np.append(depth_m[-1], np.maximum(levels_m, depth_m[-1]))
+        )
         own = np.interp(levels_m, depth_m, speed_m_s) + compressed[1:] - compressed[0]
         columns.append(water_files.splice(own[None], depth_m[-1:], background_m_s[near, None], levels_m)[0])
     return along_levels(ranges_m, np.transpose(columns), middles_m).T
@@ -215,7 +220,9 @@ def _seabed(
     materials, grain = ", ".join(MATERIALS), _number_in(seabed)
     if seabed is not None and grain is None:
         if (thickness, basement) != (SEDIMENT_THICKNESS_M, "basalt"):
-            raise InputError(f"the seabed {seabed} is complete; leave out the thickness and basement, or give a grain size")
+            raise InputError(
+                f"the seabed {seabed} is complete; leave out the thickness and basement, or give a grain size"
+            )
         if (material := str(seabed).lower()) in MATERIALS:
             knots, source = np.array([0, *MATERIALS[material]])[:, None], f"a half-space of {material}"
         elif Path(str(seabed)).is_file():

@@ -51,7 +51,9 @@ def transmission_loss(
     grids = [line, plan_receivers(environment, range_step_m, None, _FIELD_POINTS, 1)] if field else [line]
     section = environment.at_frequency(scene.frequency_hz)
     tl_db = [
-        np.where(grid.in_water(section), solve(section, scene.frequency_hz, scene.source_depth_m, grid, resolution), np.nan)
+        np.where(
+            grid.in_water(section), solve(section, scene.frequency_hz, scene.source_depth_m, grid, resolution), np.nan
+        )
         for grid in grids
     ]
     result = _line(line.range_m, tl_db[0][:, 0], section.floor_at(line.range_m))

@@ -1,4 +1,4 @@
-"""The user's own tables of water depth, sound speed and seabed layers."""
+"""The user's own tables of water depth, sound speed, seabed layers and source levels."""
 
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 from farfield.earth.windows import METRES
 from farfield.files.errors import InputError
 from farfield.files.tables import Row, read_table
-from farfield.ocean.options import MAX_DEPTH_M, SPEED_LIMITS_M_S
+from farfield.ocean.options import FREQUENCY_LIMITS_HZ, MAX_DEPTH_M, SPEED_LIMITS_M_S
 
 _RANGES = {"range_km": ("distance_km", "r_km"), "range_m": ("distance_m", "r_m"), "range": ("distance", "r")}
 _DEPTH = {"depth_m": ("depth", "z", "z_m", "water_depth", "water_depth_m")}
@@ -72,3 +72,14 @@ def _in_order(points: list[tuple[float, float]], path: Path, axis: str) -> np.nd
     if len(repeated):
         raise InputError(f"{path}: {axis} {repeated[0]:g} m has two different values; keep one")
     return ordered
+
+
+def read_spectrum(path: Path) -> np.ndarray:
+    """[centre frequency, source level][band]."""
+    columns = {
+        "frequency_hz": ("frequency", "freq", "f", "band"),
+        "source_level_db": ("source_level", "level", "level_db", "sl"),
+    }
+    rows = read_table(path, columns, units={"frequency_hz": ("Hz",)})
+    limits = FREQUENCY_LIMITS_HZ, (-100, 400)
+    return np.array([[row.number(name, *pair) for name, pair in zip(columns, limits, strict=True)] for row in rows]).T

@@ -10,7 +10,7 @@ from farfield.pe import kernels
 from farfield.pe.pade import Step
 
 Precision = Literal["single", "double"]
-_DTYPES = {"single": np.dtype(np.float32), "double": np.dtype(np.float64)}
+_DTYPES: dict[Precision, np.dtype] = {"single": np.dtype(np.float32), "double": np.dtype(np.float64)}
 _CACHE_LINE_BYTES = 64
 
 

@@ -5,6 +5,7 @@ from farfield.lazy import lazy_exports
 _EXPORTS = {
     "simulate": "simulation",
     "train": "training",
+    "merge_runs": "training",
     "evaluate": "evaluation",
     "score_table": "report_section",
     "measure_uncertainty": "uncertainty",

@@ -12,8 +12,10 @@ from farfield.infrasound.crnn import Crnn
 from farfield.infrasound.pipeline.examples import AXES, examples
 from farfield.learning.batches import Examples
 from farfield.learning.loop import fit
-from farfield.learning.model_file import save_model
+from farfield.learning.model_file import best_run, save_model
 from farfield.learning.splits import plan_run
+
+merge_runs = best_run
 
 
 def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) -> None:

@@ -67,7 +67,9 @@ def case_receivers(recipe: OceanDataset, name: str, scene: Scene) -> Receivers:
     """On the baseline's grid. The first depth varies between cases, so that some receivers lie near the surface."""
     stride, environment = baseline.DEPTHS // LEVELS, scene.environment
     levels = 1 + int(stride * unit_hash(recipe.seed, "first depth", name)) + stride * np.arange(LEVELS)
-    return Receivers(steps_to(environment.range_m, recipe.range_step_m), environment.deepest_m / baseline.DEPTHS * levels)
+    return Receivers(
+        steps_to(environment.range_m, recipe.range_step_m), environment.deepest_m / baseline.DEPTHS * levels
+    )
 
 
 def padded(values: np.ndarray, length: int, fill: float, axis: int = 0) -> np.ndarray:

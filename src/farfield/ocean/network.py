@@ -1,0 +1,85 @@
+"""The TL-PDF networks of Lee, Johnson and Dowling (2022), and the average of one for each fold."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import nn
+from torch.nn.utils.parametrizations import weight_norm
+
+from farfield.files.errors import InputError
+from farfield.learning.model_file import Card, read_card, read_weights
+from farfield.ocean import pdfs
+from farfield.ocean.config import PdfNetworkConfig
+
+Batch = dict[str, torch.Tensor]
+_ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "swish": nn.SiLU}
+_TYPICAL_SD_DB, _LEAST_SD_DB = 6.0, 0.1
+_SKEWNESS_LIMITS = (0.01, 6.0)  # in size: beyond them single precision fails
+
+
+class PdfNetwork(nn.Module):
+    """Maps `batch["inputs"]`, as from `patches.network_inputs`, to PDFs [example, bin]."""
+
+    amsgrad = True
+    input_mean: torch.Tensor
+    input_sd: torch.Tensor
+
+    def __init__(self, config: PdfNetworkConfig) -> None:
+        super().__init__()
+        self.head, inputs = config.head, config.patch.ranges * config.patch.depths + 2
+        self.register_buffer("input_mean", torch.zeros(inputs))
+        self.register_buffer("input_sd", torch.ones(inputs))
+        layers: list[nn.Module] = []
+        for before, after in pairwise([inputs, *[config.width] * config.layers]):
+            layers += [weight_norm(nn.Linear(before, after)), _ACTIVATIONS[config.activation]()]
+        self.layers = nn.Sequential(
+            *layers, weight_norm(nn.Linear(config.width, 3 if self.head == "ln3" else pdfs.BINS))
+        )
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        outputs = self.layers((batch["inputs"] - self.input_mean) / self.input_sd)
+        if self.head == "histogram":
+            return nn.functional.normalize(outputs.abs(), p=1, dim=1)
+        mean, sd, skewness = outputs.split(1, dim=1)
+        mean_db = self.input_mean[0] + self.input_sd[0] * mean
+        return log_normal_pdf(mean_db, _TYPICAL_SD_DB * (1 + sd).abs() + _LEAST_SD_DB, 1 + skewness)
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        return (self(batch) - batch["pdf"]).abs().sum(dim=1).mean()
+
+
+def log_normal_pdf(mean_db: torch.Tensor, sd_db: torch.Tensor, skewness: torch.Tensor) -> torch.Tensor:
+    """The bins' shares of the three-parameter log-normal with these moments, each [example, 1]. Its mirror image has
+    negative skewness."""
+    sign = torch.where(skewness < 0, -1.0, 1.0)
+    spread = 2 * torch.sinh(torch.asinh(skewness.abs().clamp(*_SKEWNESS_LIMITS) / 2) / 3)  # √(exp σ² − 1)
+    variance = torch.log1p(spread**2)
+    edges_db = torch.arange(1, pdfs.BINS, device=mean_db.device) + pdfs.LOWEST_DB
+    logarithm = torch.log1p((sign * spread * (edges_db - mean_db) / sd_db).clamp(min=-1 + 1e-6))
+    below = torch.special.ndtr(sign * (logarithm + variance / 2) / variance.sqrt())
+    return torch.diff(below, prepend=torch.zeros_like(mean_db), append=torch.ones_like(mean_db)).clamp(min=0)
+
+
+class FoldEnsemble(nn.Module):
+    def __init__(self, config: PdfNetworkConfig, folds: int) -> None:
+        super().__init__()
+        self.config, self.folds = config, nn.ModuleList(PdfNetwork(config) for _ in range(folds))
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        return torch.stack([network(batch) for network in self.folds]).mean(dim=0)
+
+
+def load_ensemble(path: Path) -> tuple[FoldEnsemble, Card]:
+    card = read_card(path)
+    if card.get("part") != "ocean" or "folds" not in card:
+        raise InputError(f"{path}: not an ocean model; give the model.safetensors that `snakemake ocean` wrote")
+    try:
+        weights = read_weights(path)
+        if {name.split(".")[1] for name in weights} != {str(fold) for fold in range(min(card["folds"], 1000))}:
+            raise ValueError
+        network = FoldEnsemble(PdfNetworkConfig.model_validate(card["network"]), card["folds"])
+        network.load_state_dict(weights)
+    except (IndexError, KeyError, RuntimeError, TypeError, ValueError):
+        raise InputError(f"{path}: its weights do not match its card; train it again") from None
+    return network, card

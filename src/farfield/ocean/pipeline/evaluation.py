@@ -1,0 +1,60 @@
+"""Score a model on a dataset's test cases, beside Area Statistics, the one-sample PDF and cheap Monte Carlo."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farfield.factory.store import Dataset, open_dataset
+from farfield.learning.model_file import Card
+from farfield.ocean import pdfs
+from farfield.ocean.baseline import area_statistics
+from farfield.ocean.pipeline.examples import TestCase, held_out_cases, load_model
+from farfield.ocean.pipeline.scores import RANGE_BANDS_KM, Tally
+
+
+def evaluate(model_path: Path, dataset_path: Path, figure_folder: Path | None = None) -> dict[str, Any]:
+    """Scores for each test set and for both together. With a folder, also draw the figures there."""
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    with open_dataset(dataset_path) as dataset:
+        network, card = load_model(model_path, dataset)
+        for case in held_out_cases(dataset, network, card):
+            area = area_pdfs(case, card)
+            errors = _errors(dataset, case, area)
+            range_km = np.broadcast_to(case.receivers.range_m[:, None] / 1000, case.scored.shape)[case.scored]
+            if figure_folder is not None and not tallies:
+                from farfield.ocean.pipeline import figures
+
+                figures.draw_error_maps(figure_folder / "maps.png", case, errors)
+                figures.draw_examples(figure_folder / "examples.png", case, area, errors["network"])
+            for name in ("both", case.set):
+                tallies[name].add(errors, range_km)
+        about = {"ocean": dataset.attributes["comment"], "members": int(dataset.attributes["members"])}
+    if figure_folder is not None:
+        figures.draw_distributions(figure_folder / "distributions.png", tallies["both"])
+        figures.draw_histories(figure_folder / "history.png", card["histories"])
+    return about | {
+        "area_box": card["area_box"],
+        "sets": {
+            name: {"all": tally.summary(), "by_range": {band: tally.summary(band) for band in RANGE_BANDS_KM}}
+            for name, tally in sorted(tallies.items())
+        },
+    }
+
+
+def area_pdfs(case: TestCase, card: Card) -> np.ndarray:
+    box = card["area_box"]
+    return area_statistics(case.baseline, case.receivers, box["length_m"], np.array([box["height_m"]]))[0][case.scored]
+
+
+def _errors(dataset: Dataset, case: TestCase, area: np.ndarray) -> dict[str, np.ndarray]:
+    own_bin = pdfs.bin_of(case.baseline.tl_db[np.ix_(*case.baseline.nearest(case.receivers))][case.scored])
+    errors = {
+        "network": pdfs.l1_distance(case.predicted, case.truth),
+        "area": pdfs.l1_distance(area, case.truth),
+        "one_sample": 2 * (1 - case.truth[np.arange(len(own_bin)), own_bin]),
+    }
+    *sizes, _ = dataset.whole("cheap_members")
+    names = [*(f"monte_carlo_{size}" for size in sizes), "floor"]
+    return errors | dict(zip(names, dataset.rows("cheap_l1", np.array([case.index]))[0][:, case.scored], strict=True))

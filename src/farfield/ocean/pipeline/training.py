@@ -1,0 +1,86 @@
+"""Train the network of one fold, and join the folds into a model."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from farfield.factory.seeds import identity_hash
+from farfield.factory.store import Dataset, open_dataset
+from farfield.learning.batches import Examples
+from farfield.learning.model_file import Card, read_card, read_weights, save_model
+from farfield.ocean.config import OceanModel
+from farfield.ocean.network import PdfNetwork
+from farfield.ocean.pipeline.examples import examples, fold_of_cases, require_ocean
+
+_STATISTICS_BATCHES, _STATISTICS_BATCH_SIZE = 10, 2048
+
+
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) -> None:
+    """`settings["tuned"]`, if there is one, replaces the model's network and training."""
+    config = OceanModel.model_validate(settings["model"] | settings.get("tuned", {}).get("best", {}))
+    with open_dataset(dataset_path) as dataset:
+        network, history = fit_fold(dataset, config, run)
+        card = _card(dataset, config) | {"run": run, "history": history}
+    card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
+    save_model(target, network.state_dict(), card)
+
+
+def fit_fold(dataset: Dataset, config: OceanModel, fold: int) -> tuple[PdfNetwork, list[dict[str, float]]]:
+    from farfield.learning.loop import fit  # Lightning takes seconds to import, which merging is spared
+
+    require_ocean(dataset)
+    folds, is_example = fold_of_cases(dataset, config.runs, config.training.seed), dataset.whole("example") > 0
+    training, validation = (
+        examples(dataset, is_example & cases[:, None, None], config.network.patch)
+        for cases in ((folds >= 0) & (folds != fold), folds == fold)
+    )
+    seed = identity_hash(config.training.seed, fold) % 2**63
+    torch.manual_seed(seed)
+    network = PdfNetwork(config.network)
+    _standardise(network, training, seed)
+    return network, fit(network, training, validation, config.training, seed)
+
+
+def _standardise(network: PdfNetwork, training: Examples, seed: int) -> None:
+    """All of a patch shares one mean and spread, so that its pattern is kept."""
+    batches = training.batches(_STATISTICS_BATCH_SIZE, np.random.default_rng(seed), share_inputs=False)
+    inputs = torch.cat([batch["inputs"] for batch in islice(batches, _STATISTICS_BATCHES)])
+    for columns in (slice(-2), slice(-2, -1), slice(-1, None)):
+        network.input_sd[columns] = inputs[:, columns].std(correction=0).clamp(min=1)
+        network.input_mean[columns] = inputs[:, columns].mean()
+
+
+def _card(dataset: Dataset, config: OceanModel) -> Card:
+    about, training = dataset.attributes, dataset.whole("set") == "training"
+    data = {name: about[name] for name in ("identity", "comment")} | {
+        key: int(about[key]) for key in ("sites", "members")
+    }
+    data |= {"config": dataset.config, "training_sites": sorted(set(dataset.whole("site")[training]))}
+    data |= {"training_cases": int(training.sum()), "training_examples": int(dataset.whole("example")[training].sum())}
+    ranges = {"range_km": [0, float(dataset.whole("range_km").max())]}
+    for key in ("frequency_hz", "source_depth_m"):
+        drawn = not np.isnan(dataset.whole("latitude")).any()
+        values = dataset.config["cases"][key] if drawn else dataset.whole(key)
+        ranges[key] = [float(min(values)), float(max(values))]
+    return {
+        "part": "ocean",
+        "architecture": "patch_mlp",
+        "network": config.network.model_dump(),
+        "training": config.training.model_dump(),
+        "normalisation": "mean and standard deviation of the patch, the range and the depth, stored with the weights",
+        "ranges": ranges,
+        "area_box": {"length_m": float(about["area_length_m"]), "height_m": float(about["area_height_m"])},
+        "data": data,
+    }
+
+
+def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
+    """The weights and card of a `FoldEnsemble`."""
+    weights = {f"folds.{i}.{name}": value for i, path in enumerate(paths) for name, value in read_weights(path).items()}
+    cards = [read_card(path) for path in paths]
+    card = {key: value for key, value in cards[0].items() if key not in ("run", "history")}
+    return weights, card | {"folds": len(paths), "histories": [each["history"] for each in cards]}
