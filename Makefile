@@ -30,3 +30,4 @@ schema: $(INSTALLED)
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/infrasound_speed.py $(if $(EPAPE),--epape "$(EPAPE)")
+	$(BIN)/python benchmarks/ocean_speed.py $(if $(RAMGEO),--ramgeo "$(RAMGEO)")

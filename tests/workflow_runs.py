@@ -1,5 +1,6 @@
 """Drive the real workflow in a scratch folder."""
 
+import copy
 import re
 import subprocess
 import sys
@@ -16,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 def merged(*configs):
     result = {}
     for config in configs:
-        update_config(result, config)
+        update_config(result, copy.deepcopy(config))
     return result
 
 
@@ -24,8 +25,18 @@ def shipped_config(name):
     return validate_config(merged(*(yaml.safe_load((ROOT / f"config/{n}.yaml").read_text()) for n in ("config", name))))
 
 
+WITHOUT = {
+    "infrasound": {"datasets": {"global": None}, "models": {"crnn": None}},
+    "ocean": {"datasets": {"global": None}, "models": {"histogram": None, "ln3": None}},
+}
+
+
 def infrasound(dataset=None, model=None):
-    return {"infrasound": {"datasets": {"global": dataset or {}}, "models": {"crnn": model or {}}}}
+    return WITHOUT | {"infrasound": {"datasets": {"global": dataset or {}}, "models": {"crnn": model or {}}}}
+
+
+def ocean(dataset=None, model=None):
+    return {"ocean": {"datasets": {"global": dataset or {}}, "models": {"histogram": model or {}, "ln3": None}}}
 
 
 def snakemake(folder, config, *arguments, check=True):
@@ -36,6 +47,7 @@ def snakemake(folder, config, *arguments, check=True):
     return done.stdout
 
 
-def planned_jobs(folder, config):
-    """The number of jobs of each working rule that a dry run lists."""
-    return {rule: int(n) for rule, n in re.findall(r"^infrasound_(\w+) +(\d+)$", snakemake(folder, config, "-n"), re.M)}
+def planned_jobs(folder, config, part="infrasound", target="all"):
+    """The number of jobs of each of a part's rules that a dry run lists."""
+    plan = snakemake(folder, config, target, "-n")
+    return {rule: int(n) for rule, n in re.findall(rf"^{part}_(\w+) +(\d+)$", plan, re.M)}

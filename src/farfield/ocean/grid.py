@@ -28,24 +28,29 @@ _MOST_DB_A_BOUNCE = 10.0  # however lossy the seabed, its first reflection is al
 _REFLECTING_DB_A_BOUNCE = 1.0  # under this a slope can refill an angle that had worn out
 _DEAD_SEABED_DB = 50.0
 _SPONGE_WAVELENGTHS, _SPONGE_OWN_WAVELENGTHS, _BUFFER_WAVELENGTHS = 10.0, 4.0, 6.0
-_FLOOR_PARTS = 8
+_GRAZING_M_S, _GRAZING_SPONGE_WAVELENGTHS = 1600.0, 60.0
 
 
 @dataclass(frozen=True)
 class Resolution:
-    """`worn_out_db` is the loss to the seabed after which an angle is given up. Lengths are in wavelengths."""
+    """`steps` and `floor_jump`, the most that the floor may move in one, are in wavelengths.
+
+    `worn_out_db` is the loss to the seabed after which an angle is given up. The floor is rounded to one of a cell's
+    `floor_parts`.
+    """
 
     nodes_a_wavelength: float
     steps: tuple[float, ...]
     worn_out_db: float
     floor_jump: float
+    floor_parts: int = 8
     precision: Precision = "single"
 
 
 RESOLUTIONS = {
     "fast": Resolution(4, (2, 3, 4, 6, 8), 8, 0.5),
     "standard": Resolution(5, (1, 2, 3, 4, 6), 10, 0.3),
-    "high": Resolution(16, (1, 2), 40, 0.05, "double"),
+    "high": Resolution(16, (1, 2), 40, 0.05, 64, "double"),
 }
 
 
@@ -63,7 +68,22 @@ def solve(
     grid = plan_grid(section, frequency_hz, range_m[0], range_m[-1], resolution)
     at_steps = np.interp(range_m, grid.edges_m, np.arange(len(grid.edges_m)))
     values = pressure(section, grid, source_depth_m, at_steps, grid.probes(receivers.depth_m))
-    return loss_db(values.reshape(receivers.shape), range_m[:, None])
+    values = values.reshape(receivers.shape)
+    _mend_steep_paths(values, section, frequency_hz, source_depth_m, receivers, _STEP_ANGLES_DEG[resolution.steps[0]])
+    return loss_db(values, range_m[:, None])
+
+
+def _mend_steep_paths(
+    values: np.ndarray, section: Section, frequency_hz: float, source_m: float, receivers: Receivers, angle_deg: float
+) -> None:
+    """The march damps steeper paths away. Under and over the source, put the direct one and the surface's echo."""
+    slope, depth_m = math.tan(math.radians(angle_deg)), receivers.depth_m
+    near_m = receivers.range_m[: np.searchsorted(receivers.range_m, abs(depth_m - source_m).max() / slope), None]
+    wavenumber = 2 * math.pi * frequency_hz / np.interp(source_m, section.depth_m, section.speed_m_s[0])
+    direct, echo = (
+        np.exp(1j * wavenumber * path) / path for path in np.hypot(near_m, [[depth_m - source_m], [depth_m + source_m]])
+    )
+    np.copyto(values[: len(near_m)], np.sqrt(near_m) * (direct - echo), where=abs(depth_m - source_m) > slope * near_m)
 
 
 def plan_grid(section: Section, frequency_hz: float, nearest_m: float, range_m: float, resolution: Resolution) -> Grid:
@@ -73,6 +93,8 @@ def plan_grid(section: Section, frequency_hz: float, nearest_m: float, range_m: 
     floor_m = section.floor_at(blocks_m)
     # Water shallower than a few wavelengths still needs nodes across it.
     dz_m = min(wavelength_m, max(min(floor_m[0], float(np.median(floor_m))), 2.0) / 2) / resolution.nodes_a_wavelength
+    if floor_m[0] > dz_m:
+        dz_m = floor_m[0] / math.ceil(floor_m[0] / dz_m - 1e-9)  # so that a flat floor is not rounded
     sponges_m = sponge_m(section, frequency_hz)
     nodes = (section.floor_points(range_m)[1].max() + sponges_m.sum(axis=1).max()) / dz_m
     require_size(f"{frequency_hz:g} Hz", nodes, range_m / wavelength_m, "lower the frequency, range or accuracy")
@@ -81,7 +103,8 @@ def plan_grid(section: Section, frequency_hz: float, nearest_m: float, range_m: 
     block_kinds = _step_kinds(section, frequency_hz, blocks_m, floor_m, resolution)
     edges_m, kinds = _lay_steps(starter_m, range_m, block_m, lengths_m, block_kinds)
     middles_m = np.append(0, (edges_m[1:] + edges_m[:-1]) / 2)
-    floors = np.maximum(np.rint(section.floor_at(middles_m) * (_FLOOR_PARTS / dz_m)) / _FLOOR_PARTS, 0)
+    parts = resolution.floor_parts
+    floors = np.maximum(np.rint(section.floor_at(middles_m) * (parts / dz_m)) / parts, 0)
     bands = [(-(math.sin(math.radians(_STEP_ANGLES_DEG[step])) ** 2), _HIGHEST_INDEX) for step in resolution.steps]
     starter_sigma = round(2 * math.pi * starter_m / wavelength_m, 9)
     return Grid(
@@ -111,6 +134,9 @@ def sponge_m(section: Section, frequency_hz: float) -> np.ndarray:
     alive_m = np.minimum(thickness_m, left_db / np.maximum(layer_db_m, 1e-12)).sum(axis=1)
     speed_m_s = np.where(depth_m <= alive_m[:, None] + wavelength_m, values[SPEED], 0).max(axis=1)
     own_m = np.maximum(_SPONGE_WAVELENGTHS * wavelength_m, _SPONGE_OWN_WAVELENGTHS * speed_m_s / frequency_hz)
+    # Sound enters a half-space as slow as the water at grazing angles, which a thin sponge would reflect.
+    grazing = (values[SPEED, :, -1] < _GRAZING_M_S) & (layer_db.sum(axis=1) < _DEAD_SEABED_DB)
+    own_m = np.where(grazing, _GRAZING_SPONGE_WAVELENGTHS * wavelength_m, own_m)
     return np.stack([np.maximum(alive_m + wavelength_m, _BUFFER_WAVELENGTHS * wavelength_m), own_m], axis=1)
 
 

@@ -104,7 +104,7 @@ def _draw_map(figure: Figure, result: xr.Dataset) -> None:
     for share in np.unique(result.percentile.values[[0, -1]]) if "percentile" in result.coords else ():
         at = result.sel(percentile=share)
         maps.append((f"Percentile {share:g}", at.level_percentile_db, at.get("threshold_range_percentile_m")))
-    figure.set_size_inches(max(4.2 * len(maps), 9), 6 if len(maps) > 1 else 8)
+    figure.set_size_inches(max(4.2 * len(maps), 9), 6.5 if len(maps) > 1 else 8)
     bearings, range_km = np.radians(result.bearing_deg.values), result.range_m.values / 1000
     gaps = np.diff(bearings, append=bearings[0] + 2 * np.pi)
     half_width = min(gaps.min(), np.radians(45)) / 2
@@ -129,7 +129,7 @@ def _draw_map(figure: Figure, result: xr.Dataset) -> None:
                 f"C{(9, 2, 0, 8)[index % 4]}",
                 label=label,
             )
-        axes.set(theta_zero_location="N", theta_direction=-1, ylim=(0, range_km[-1]), title=title)
+        axes.set(theta_zero_location="N", theta_direction=-1, ylim=(0, range_km[-1]), xlabel=title)
         axes.yaxis.set_major_formatter("{x:g} km")
         axes.grid(alpha=0.3)
         for tick in axes.get_yticklabels():

@@ -107,6 +107,12 @@ def read_ramgeo(path: str | Path) -> Ramgeo:
             )
 
 
+def _has_decimal_commas(line: str, wanted: int) -> bool:
+    """Fortran would take such a comma for a separator, and read wrong values without a word."""
+    words = [word for word in line.replace(";", " ").split()[:wanted] if re.fullmatch(r"[-+\d.,]+", word)]
+    return len(words) > 1 and any(re.fullmatch(r"-?\d+,\d+", word) for word in words)
+
+
 class _Records:
     """A read starts on a new line, runs on over as many as it needs, and ignores the rest of its last."""
 
@@ -157,7 +163,7 @@ class _Records:
                 )
             self._number, line = self._lines[self._next]
             self._next += 1
-            if re.match(r"-?\d+,\d+[\s;]+[-\d]", line):
+            if "," in line and _has_decimal_commas(line, len(names) - len(values)):
                 raise InputError(f"{self.where}: {line!r} seems to have decimal commas; write decimal points")
             for word in _SEPARATOR.split(line.rstrip(",;")):
                 match = _NUMBER.fullmatch(word)

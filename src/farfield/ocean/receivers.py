@@ -31,7 +31,7 @@ class Receivers:
 
 def round_step(extent: float, count: int) -> float:
     """1, 2 or 5 times a power of ten: the longest such step that gives at least `count` points."""
-    power = 10 ** math.floor(math.log10(extent / count) + 1e-9)
+    power = 10.0 ** math.floor(math.log10(extent / count) + 1e-9)
     return power * max(factor for factor in (1, 2, 5) if factor * power * count <= extent * (1 + 1e-8))
 
 

@@ -28,7 +28,7 @@ _KNOT_SHARES = np.array([0, 0.05, 0.12, 0.22, 0.35, 0.5, 0.65, 0.82, 1])
 _ROCK_M_S = 2000.0
 
 RULE = (
-    "assumed, as no map of sediment type is used: grain size 4 φ (fine sand to silt) in water to 200 m deep, 7.5 φ "
+    "assumed, as no map of sediment type is used: grain size 2.5 φ (fine sand) in water to 200 m deep, 7.5 φ "
     "(ooze) from 1000 m, and 9 φ (clay) from 4500 m or poleward of 50°; ensembles span 1 to 8.5 φ on shelves and "
     "5 to 9 φ in deep water"
 )
@@ -53,10 +53,13 @@ def surface_properties(grain_phi: np.ndarray) -> np.ndarray:
 
 
 def assumed_grain_phi(floor_m: np.ndarray, latitude: np.ndarray) -> np.ndarray:
-    """The fixed rule, as [typical, coarsest, finest][profile]."""
+    """The fixed rule, as [typical, coarsest, finest][profile].
+
+    On shelves the middle of the range would be a poor guess: silt absorbs most, so it gives the shortest ranges.
+    """
     deep, clay = np.interp(floor_m, [200, 1000], [0, 1]), np.interp(floor_m, [4300, 4500], [0, 1])
     ooze_phi = 7.5 + 1.5 * np.maximum(clay, np.interp(abs(latitude), [49.5, 50], [0, 1]))
-    return np.array([4 + deep * (ooze_phi - 4), 1 + 4 * deep, 8.5 + 0.5 * deep])
+    return np.array([2.5 + deep * (ooze_phi - 2.5), 1 + 4 * deep, 8.5 + 0.5 * deep])
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,8 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
             f"Statistics, with its box tuned to {box['length_m']:g} m by {box['height_m']:g} m, has {l1['area']:.3f}. "
             f"The ratio is {held_out['ratio_to_area']:.3f} (90 % interval {low:.3f} to {high:.3f}); "
             f"the paper's is {_PAPER_RATIO}. "
-            f"Two independent ensembles of {scores['members']} differ by {l1['floor']:.3f}."
+            f"Two independent ensembles of {scores['members']} differ by {l1['floor']:.3f}. Both are noisy, so "
+            f"a perfect prediction would score about {l1['floor'] / 2**0.5:.3f}."
         ),
         Paragraph(
             f"The model averages {card['folds']} networks of {card['parameters']:,} parameters with the "
