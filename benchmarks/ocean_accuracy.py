@@ -14,6 +14,7 @@ import numpy as np
 from timing import ROOT
 
 from farfield import ocean
+from farfield.ocean.environment import scene_of
 from farfield.ocean.grid import RESOLUTIONS
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -65,7 +66,8 @@ def own_grid():
 def pdfs(count):
     """All three ensembles are independent, so the finer grid's L1 holds the sampling floor as well as the grid's error."""
     print("Mean L1 of 500-member PDFs: to a twice finer grid, to a second ensemble, and their ratio")
-    for scene in paper_scenes(count):
+    decks = [scene_of(ocean.read_ramgeo(CASES / name / "ramgeo.in"), None, None) for name in REAL_PATHS[1:]]
+    for scene in (*decks, *paper_scenes(count)):
 
         def ensemble(seed, accuracy="standard", scene=scene):
             source = scene.frequency_hz, scene.source_depth_m
@@ -75,13 +77,15 @@ def pdfs(count):
             ours, others = ensemble(0), (ensemble(1, "finer"), ensemble(2))
         heard = ours[..., -1] < 0.95
         finer, floor = (abs(ours - other).sum("tl_bin", skipna=False).where(heard).mean().item() for other in others)
-        case = f"{scene.frequency_hz:.0f} Hz, {scene.environment.deepest_m:.0f} m, {scene.environment.name}"
+        case = f"{scene.frequency_hz:.0f} Hz, {scene.environment.deepest_m:.0f} m, {scene.environment.name.removeprefix(str(CASES))}"
         print(f"  {case}: {finer:.3f}, {floor:.3f}, {finer / floor:.3f}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pdfs", type=int, default=0, metavar="CASES", help="how many drawn cases")
+    parser.add_argument(
+        "--pdfs", type=int, default=0, metavar="CASES", help="how many drawn cases, after three reference ones"
+    )
     arguments = parser.parse_args()
     same_grid()
     mode_sum()

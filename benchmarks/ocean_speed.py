@@ -24,7 +24,7 @@ from farfield.ocean.ramgeo_output import ramgeo_text
 sys.path.insert(0, str(ROOT / "tests"))
 from ocean_cases import CASES, paper_scenes
 
-MEMBERS, PEER_MEMBERS = 60, 3
+MEMBERS, PEER_MEMBERS = 40, 2
 PLACE = "--lat 33 --lon -72 --bearing 110 --date 2020-02-15 --range 50 --freq 100 --source-depth 150"
 MEMORY_PROBE = """
 import re, sys

@@ -163,6 +163,7 @@ def evaluate(
 ) -> None:
     """Score a model on a dataset, beside a baseline and the noise floor."""
     from farfield.app.report import print_table
+    from farfield.factory.store import open_dataset
     from farfield.learning.model_file import read_card
 
     part = pipeline(read_card(model)["part"])
@@ -171,4 +172,5 @@ def evaluate(
         print(json.dumps(scores, indent=2))
     else:
         print_table(part.score_table(scores))
-        print(scores["weather" if "weather" in scores else "ocean"])
+        with open_dataset(dataset) as opened:
+            print(opened.attributes["comment"])

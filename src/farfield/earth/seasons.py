@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+DAYS_A_MONTH = 365.25 / 12
+
 
 def months_since_mid_january(time: datetime) -> float:
     """From 0 to 12, and close to a whole number on the 15th of each month."""

@@ -13,7 +13,7 @@ import numpy as np
 from farfield.earth.geodesics import Track
 from farfield.earth.ocean_climatology import HALO_CELLS, Water, at_depths
 from farfield.earth.places import place_name
-from farfield.earth.seasons import months_since_mid_january
+from farfield.earth.seasons import DAYS_A_MONTH, months_since_mid_january
 from farfield.earth.windows import METRES, Gridded, find_variable, open_grids
 from farfield.files.errors import InputError
 
@@ -22,7 +22,6 @@ _NAMES = {"salinity": ("s_an", "so", "salinity"), "temperature": ("t_an", "water
 _LIMITS = {"salinity": (0, 60), "temperature": (-4, 45)}
 _CELSIUS = re.compile(r"(deg(rees?)?|°)?[ _]?c(elsius)?")
 _MOST_DAYS_AWAY = 47  # half a season
-_DAYS_A_MONTH = 365.25 / 12
 _FADE_M = 500.0
 
 
@@ -113,7 +112,7 @@ def _nearest_in_time(grid: Gridded, file: netCDF4.Dataset, time: datetime) -> _F
 
 
 def _days_from_months(months: np.ndarray, time: datetime) -> np.ndarray:
-    return abs((months - 1 - months_since_mid_january(time) + 6) % 12 - 6) * _DAYS_A_MONTH
+    return abs((months - 1 - months_since_mid_january(time) + 6) % 12 - 6) * DAYS_A_MONTH
 
 
 def _depth_dimension(grid: Gridded, file: netCDF4.Dataset) -> str:

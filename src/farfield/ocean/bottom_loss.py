@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numba import njit
 
-_ATTENUATION_PER_DB = 1 / (40 * math.pi * math.log10(math.e))
+from farfield.ocean.section import LOSS_PER_DB_WAVELENGTH
 
 
 @njit(cache=True, nogil=True)
@@ -32,7 +32,7 @@ def bounce_loss_db(
                     values[1, profile, knot],
                     values[2, profile, knot],
                 )
-                vertical = cmath.sqrt((complex(1, _ATTENUATION_PER_DB * attenuation) / speed) ** 2 - horizontal**2)
+                vertical = cmath.sqrt((complex(1, LOSS_PER_DB_WAVELENGTH * attenuation) / speed) ** 2 - horizontal**2)
                 reflected = abs((admittance - vertical / density) / (admittance + vertical / density)) ** 2
                 returned += reaching * reflected
                 reaching *= (1 - reflected) * math.exp(

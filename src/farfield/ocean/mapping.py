@@ -36,6 +36,7 @@ from farfield.ocean.uncertainty import Uncertainty
 
 _LEAST_RANGES = 200
 _COLUMN_DEPTHS, _COLUMN_TOP_M = 100, 1.0
+_ENVIRONMENT_VALUES_A_KM = 2000
 _DEFAULT_BEARINGS_DEG = np.arange(0, 360, 15.0)
 
 
@@ -91,6 +92,7 @@ def received_level_map(
     kept = len(bearings) * (members + len(source.level_db) + len(shares))
     size = 1000 * range_km / step_m * max(kept, _COLUMN_DEPTHS * len(source.level_db))
     require_values(size, "widen the range step, or give fewer bearings or members")
+    require_values(len(bearings) * range_km * _ENVIRONMENT_VALUES_A_KM, "give fewer bearings, or a shorter range")
 
     range_m, uncertainty = steps_to(1000 * range_km, step_m), uncertainty or Uncertainty()
     level_db = np.full((1 + members, len(bearings), len(range_m)), np.nan, np.float32)
@@ -98,7 +100,7 @@ def received_level_map(
     # Every radial is built first, so that a fault in the data stops the work at once.
     radials = [build_environment(latitude, longitude, b, date, range_km, end_at_coast=True, **data) for b in bearings]
     scenes = [scene_of(radial, float(np.min(frequency_hz)), source_depth_m, absorption) for radial in radials]
-    finished = count(1)
+    perturbers, finished = [Perturber(scene, uncertainty) for scene in scenes if members], count(1)
 
     def run(task: tuple[int, int]) -> None:
         index, member = task
@@ -114,7 +116,6 @@ def received_level_map(
         if progress is not None:
             progress(next(finished), len(bearings) * (1 + members))
 
-    perturbers = [Perturber(scene, uncertainty) for scene in scenes] if members else []
     fan_out(run, list(product(range(len(bearings)), range(1 + members))), workers)
 
     result = _result(Ray(latitude, longitude, 0), bearings, range_m, radials, range_km, level_db[0])

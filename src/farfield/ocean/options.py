@@ -17,6 +17,7 @@ MAX_MEMBERS = 60_000
 MEMBERS, MAP_MEMBERS = 200, 20
 BAND_OCTAVES, FREQUENCIES_A_BAND = 1 / 3, 3
 PERCENTILES = (5.0, 50.0, 95.0)
+SHALLOWEST_M = 10.0  # of a drawn case, and of a realisation
 SEDIMENT_THICKNESS_M = 200.0  # the median of GlobSed from 50° S to 65° N
 GRAIN_SIZE_LIMITS_PHI = (-1.0, 12.0)
 # Speed in m/s, density in g/cm³ and attenuation in dB a wavelength (Jensen et al., Computational Ocean Acoustics).

@@ -8,17 +8,17 @@ from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
 from farfield.earth.ocean_climatology import MONTH_SHIFTS
+from farfield.earth.seasons import DAYS_A_MONTH
 from farfield.files.errors import InputError
 from farfield.ocean import seawater
 from farfield.ocean.environment import PROFILE_SPACING_M, Scene, standard_levels_m
+from farfield.ocean.options import SHALLOWEST_M
 from farfield.ocean.seabed import SeabedDraw
 from farfield.ocean.section import Section, along_levels
 from farfield.ocean.uncertainty import Uncertainty
 
-_SHALLOWEST_M = 10.0
 _MOST_DEPTH_SHARE = 0.2  # of the depth, for its standard deviation: near a coast 3 m would often dry the path
 _DEPTH_DRAWS = 1000
-_DAYS_A_MONTH = 365.25 / 12
 # Where the place is unknown: depths, and the climatology's RMS change of sound speed in a month at each.
 _TYPICAL_MONTH_M_S = ([0, 100, 200, 500, 1000, 1500], [3.7, 2.2, 1.7, 1.4, 0.9, 0.0])
 _EDDY_TOP_M, _EDDY_DECAY_M = 300.0, 700.0
@@ -40,7 +40,7 @@ class Perturber:
         self._floor_m = section.floor_at(self._floor_range_m)
         depth_sd_m = np.maximum(uncertainty.depth_percent / 100 * self._floor_m, uncertainty.depth_least_m)
         self._floor_sd_m = np.minimum(depth_sd_m, _MOST_DEPTH_SHARE * abs(self._floor_m))
-        self._least_floor_m = np.minimum(_SHALLOWEST_M, self._floor_m - abs(self._floor_m) / 2)
+        self._least_floor_m = np.minimum(SHALLOWEST_M, self._floor_m - abs(self._floor_m) / 2)
         self._least_floor_m[0] = max(self._least_floor_m[0], scene.source_depth_m)
 
         per_degree = seawater.speed_per_degree(environment.temperature_c, environment.salinity, section.depth_m)
@@ -70,7 +70,7 @@ class Perturber:
             math.exp(amplitudes.log_attenuation * attenuation),
             math.exp(amplitudes.log_thickness * thickness),
         )
-        month, share = divmod((2 * season - 1) * amplitudes.season_days / _DAYS_A_MONTH - MONTH_SHIFTS[0], 1)
+        month, share = divmod((2 * season - 1) * amplitudes.season_days / DAYS_A_MONTH - MONTH_SHIFTS[0], 1)
         earlier, later = self._seasons_m_s[int(month) : int(month) + 2]
         eddy = self._along_range(random, eddy_kernel, 1)[self._lattice_of_profile]
         speed_m_s = self._section.speed_m_s + earlier + share * (later - earlier) + eddy * self._eddy_m_s

@@ -1,10 +1,12 @@
 """What the solver sees: one vertical plane of water and fluid seabed, from the source outwards."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 SPEED, DENSITY, ATTENUATION = range(3)
+LOSS_PER_DB_WAVELENGTH = 1 / (40 * math.pi * math.log10(math.e))  # the imaginary part of k over its real part
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from farfield.files.errors import InputError
 from farfield.ocean import legs
 from farfield.ocean.options import MAX_NODES, MAX_STEPS
-from farfield.ocean.section import Section
+from farfield.ocean.section import LOSS_PER_DB_WAVELENGTH, Section
 from farfield.pe.kernels import Outputs
 from farfield.pe.march import Precision, Probes, lanes_for, plan_outputs, within_step_table, work_array
 from farfield.pe.operator import lagrange_probes
@@ -16,7 +16,6 @@ from farfield.pe.pade import SMOOTHING, Step
 
 SMOOTHINGS = 2
 STARTER_POWER = -0.25
-LOSS_PER_DB_WAVELENGTH = 1 / (40 * math.pi * math.log10(math.e))
 _QUIETEST_AMPLITUDE = 1e-20
 
 

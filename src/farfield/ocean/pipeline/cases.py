@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,13 @@ from farfield.factory.sites import Site
 from farfield.files.errors import InputError
 from farfield.ocean.config import OceanDataset
 from farfield.ocean.environment import Scene, scene_of
+from farfield.ocean.options import SHALLOWEST_M
 from farfield.ocean.ramgeo_file import read_ramgeo
 from farfield.ocean.seabed import Sediment
 from farfield.ocean.survey import build_environment, reach_m
 
 SETS = ("training", "test_1", "test_2")
-_SHALLOWEST_M = 10.0
-_MOST_FAILURES_IN_A_ROW = 2000
+_MOST_TRIES, _MOST_TRIES_AT_A_PLACE = 2000, 200
 
 
 @dataclass(frozen=True)
@@ -103,13 +102,12 @@ def _file_case(recipe: OceanDataset, site: Site) -> Case:
 def _drawn(recipe: OceanDataset, site: Site | None, identity: int | str) -> tuple[Case, list[float]]:
     """The first draw that obeys the rules, and its traits."""
     random = random_stream(recipe.seed, "case", identity, site.date or "" if site else "")
-    for failures in count():
+    for _ in range(_MOST_TRIES_AT_A_PLACE if site else _MOST_TRIES):
         try:
             return _checked(recipe, _candidate(recipe, site, random))
         except InputError as error:
-            if failures == (_MOST_FAILURES_IN_A_ROW // 10 if site else _MOST_FAILURES_IN_A_ROW):
-                raise InputError(f"no case fits {site.name if site else 'the rules'}; the last try: {error}") from None
-    raise AssertionError
+            reason = str(error)
+    raise InputError(f"no case fits {site.name if site else 'the rules'}; the last try: {reason}")
 
 
 def _candidate(recipe: OceanDataset, site: Site | None, random: np.random.Generator) -> Case:
@@ -129,7 +127,7 @@ def _candidate(recipe: OceanDataset, site: Site | None, random: np.random.Genera
 def _checked(recipe: OceanDataset, case: Case) -> tuple[Case, list[float]]:
     rules, environment = recipe.cases, case.scene(recipe, end_at_coast=True).environment
     floor = np.stack(environment.section.floor_points(environment.range_m))
-    range_km = math.floor(min(reach_m(floor, _SHALLOWEST_M), environment.range_m) / 100 + 1e-6) / 10
+    range_km = math.floor(min(reach_m(floor, SHALLOWEST_M), environment.range_m) / 100 + 1e-6) / 10
     if range_km < rules.range_km[0] or floor[1, 0] < case.source_depth_m + rules.clearance_m:
         raise InputError(f"{case.name}: too shallow; lower cases.range_km, source_depth_m or clearance_m")
     depth_m = environment.section.floor_at(np.linspace(0, 1000 * range_km, 50))
