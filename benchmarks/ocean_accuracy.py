@@ -64,7 +64,7 @@ def own_grid():
 
 
 def pdfs(count):
-    """All three ensembles are independent, so the finer grid's L1 holds the sampling floor as well as the grid's error."""
+    """All three ensembles are independent, so the L1 to the finer grid holds sampling error too."""
     print("Mean L1 of 500-member PDFs: to a twice finer grid, to a second ensemble, and their ratio")
     decks = [scene_of(ocean.read_ramgeo(CASES / name / "ramgeo.in"), None, None) for name in REAL_PATHS[1:]]
     for scene in (*decks, *paper_scenes(count)):
@@ -77,7 +77,8 @@ def pdfs(count):
             ours, others = ensemble(0), (ensemble(1, "finer"), ensemble(2))
         heard = ours[..., -1] < 0.95
         finer, floor = (abs(ours - other).sum("tl_bin", skipna=False).where(heard).mean().item() for other in others)
-        case = f"{scene.frequency_hz:.0f} Hz, {scene.environment.deepest_m:.0f} m, {scene.environment.name.removeprefix(str(CASES))}"
+        name = scene.environment.name.removeprefix(str(CASES))
+        case = f"{scene.frequency_hz:.0f} Hz, {scene.environment.deepest_m:.0f} m, {name}"
         print(f"  {case}: {finer:.3f}, {floor:.3f}, {finer / floor:.3f}", flush=True)
 
 

@@ -14,3 +14,10 @@ ocean:
         range_km: [30, 100]
       shard:
         sites: 10
+  models:
+    histogram:
+      network: &network {layers: 4, width: 192}
+      training: &training {max_epochs: 15, learning_rate: 0.006}
+    ln3:
+      network: *network
+      training: *training
