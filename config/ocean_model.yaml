@@ -16,8 +16,8 @@ ocean:
         sites: 10
   models:
     histogram:
-      network: &network {layers: 4, width: 192}
-      training: &training {max_epochs: 15, learning_rate: 0.006}
+      network: &network {layers: 4, width: 128}
+      training: &training {max_epochs: 10, learning_rate: 0.006}
     ln3:
       network: *network
       training: *training

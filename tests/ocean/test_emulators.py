@@ -31,7 +31,7 @@ def test_ln3_head_is_the_log_normal_with_those_moments(sigma, sign):
 def test_a_network_gives_pdfs_and_finite_gradients_for_wild_inputs(head):
     torch.manual_seed(0)
     network = PdfNetwork(PdfNetworkConfig(head=head, patch=Patch(ranges=3, depths=3)))
-    batch = {"inputs": torch.randn(64, 11) * torch.logspace(-2, 4, 64)[:, None], "pdf": torch.eye(100)[:64]}
+    batch = {"inputs": torch.rand(64, 11) * torch.logspace(-2, 4, 64)[:, None], "pdf": torch.eye(100)[:64]}
     assert network(batch).sum(dim=1).detach().numpy() == pytest.approx(1, abs=1e-5)
     assert network(batch).min() >= 0
     network.loss(batch).backward()
@@ -105,3 +105,13 @@ def test_a_model_refuses_what_it_was_not_trained_for():
     with pytest.raises(InputError, match=r"stands for eddy_c=0\.75, not 2"):
         ocean.tl_pdf(environment, 100, 60, method="area", uncertainty=ocean.Uncertainty(eddy_c=2))
     assert "Area Statistics" in ocean.tl_pdf(environment, 20, 60, method="area").method
+
+
+def test_the_shipped_model_holds_near_the_source_and_on_a_shelf():
+    environment, grid = ocean.build_environment(48.6, -8, 30, "2020-07-15", 10), {"range_step_m": 100}
+    truth, ours = (
+        ocean.tl_ensemble(environment, 150, 60, members=100, **grid),
+        ocean.tl_pdf(environment, 150, 60, **grid),
+    )
+    error_db = abs(ours - truth).tl_percentile_db.sel(percentile=50).median("depth")
+    assert error_db.max() < 3

@@ -158,14 +158,16 @@ def level_map(*bands, **options):
 
 
 def test_a_map_is_the_sum_of_its_bands_and_ends_at_the_coast():
-    result = level_map([100, 50], [200, 195], receiver_depth_m=8, band_octaves=0, members=0, threshold_db=[130, 20])
+    result = level_map(
+        [100, 50], [200, 195], receiver_depth_m=8, band_octaves=0, members=0, threshold_db=[130, 20], range_step_m=200
+    )
     south = ocean.build_environment(40.9, -70.8, 180, "2020-08-15", 60)
     power = sum(
         10 ** ((level - ocean.transmission_loss(south, f, 10, 8, range_step_m=200).tl_db.astype(float)) / 10)
         for f, level in ((100, 200), (50, 195))
     )
     assert result.level_db.sel(bearing_deg=180).values == pytest.approx(10 * np.log10(power.values), abs=0.01)
-    assert result.threshold_range_m.sel(bearing_deg=180, threshold_db=130) == power.range_m[power >= 1e13].max()
+    assert result.threshold_range_m.sel(bearing_deg=180, threshold_db=130) == power.range_m[power >= 1e13].max() + 200
     assert result.ends_at_coast.values.tolist() == [1, 0]
     assert (np.isnan(result.level_db[0]) | (result.range_m < result.radial_length_m[0])).all()
     assert result.beyond_range.values.tolist() == [[0, 1], [0, 0]]
@@ -173,7 +175,9 @@ def test_a_map_is_the_sum_of_its_bands_and_ends_at_the_coast():
 
 def test_a_maps_bands_smooth_its_fringes_and_its_members_give_percentiles():
     tone, band = (
-        level_map(200, 200, receiver_depth_m=8, band_octaves=o, frequencies_a_band=9, members=0).level_db[1, :60]
+        level_map(
+            200, 200, receiver_depth_m=8, band_octaves=o, frequencies_a_band=9, members=0, range_step_m=200
+        ).level_db[1, :60]
         for o in (0, 1 / 3)
     )
     assert band.diff("range_m").std() < 0.7 * tone.diff("range_m").std()
@@ -182,3 +186,8 @@ def test_a_maps_bands_smooth_its_fringes_and_its_members_give_percentiles():
     low, _, high = result.threshold_range_percentile_m.values[:, 0, 1]
     assert low < result.threshold_range_m[0, 1] < 1.1 * high
     assert (result.level_percentile_db[:, 1].diff("percentile") > 0).all()
+
+
+def test_a_high_threshold_has_its_range_of_spherical_spreading():
+    result = level_map(500, 200, members=0, threshold_db=175)
+    assert result.threshold_range_m.values == pytest.approx(2 * 10 ** (25 / 20), rel=0.5)

@@ -79,6 +79,7 @@ def test_embedded_grids_keep_their_sources_values(reference_data):
         np.arange(-180.0, 181),
         np.arange(170.0, 190),
         np.r_[170.0:180, -180:-170],
+        np.r_[-180:-170, 170.0:180],
     ],
 )
 @pytest.mark.parametrize("order", [1, -1])
@@ -213,12 +214,36 @@ def test_a_short_profile_is_continued_by_the_climatology_or_refused(tmp_path):
         ("range_km,depth (ft)", (9, 100), "another unit"),
         ("range_km,depth_m", (9, -100), "line 3: depth_m is '-100'"),
         ("range_km,depth_m", (0, 90), "range 0 m has two different values"),
+        ("range_km,depth_m", (9, '"2,050"'), "may mean thousands"),
         ("range_km,depth_m", (3, 90), "ends at 3 km, short of the range"),
     ],
 )
 def test_bad_tables_are_refused(tmp_path, header, row, named):
     with pytest.raises(InputError, match=named):
         ocean.build_environment(*SARGASSO[:4], 5, floor_table=write_table(tmp_path / "f.csv", header, (0, 100), row))
+
+
+def test_a_gap_in_the_relief_is_not_a_coast(tmp_path):
+    axes = region() | {"lon": (np.arange(-73, -71, 0.02), "degrees_east")}
+    gap = np.where(abs(axes["lon"][0] + 71.85) < 0.05, np.nan, 1)
+    with pytest.raises(InputError, match=r"has no value at 32\.9"):
+        ocean.build_environment(
+            *SARGASSO, relief=write_grids(tmp_path / "a.nc", axes, z=(-5000 * gap, {})), end_at_coast=True
+        )
+    with pytest.raises(InputError, match="runs ashore"):
+        ocean.build_environment(*SARGASSO, relief=write_grids(tmp_path / "b.nc", axes, z=(-20 * gap, {})))
+
+
+def test_zero_fills_are_missing_and_a_lone_time_is_checked(tmp_path):
+    values = np.where(LEVELS_M < 1000, 18.0, 0)[:, None, None]
+    path = write_grids(
+        tmp_path / "a.nc", {"depth": (LEVELS_M, "m")} | region(), temperature=(values, {"units": "degC"})
+    )
+    ours, plain = ocean.build_environment(*SARGASSO, water=path), ocean.build_environment(*SARGASSO)
+    assert temperature_at(ours, [100, 3000]) == pytest.approx([18, temperature_at(plain, 3000)], abs=0.05)
+    xr.load_dataset(path).assign_coords(time=np.datetime64("2020-08-15")).to_netcdf(tmp_path / "august.nc")
+    with pytest.raises(InputError, match="182 days from"):
+        ocean.build_environment(*SARGASSO, water=tmp_path / "august.nc")
 
 
 def test_grids_in_other_units_or_of_other_things_are_refused(tmp_path):
@@ -248,5 +273,7 @@ def test_a_saved_environment_gives_the_same_loss_on_ramgeos_grid(tmp_path, seabe
 
 
 def test_a_receiver_is_missing_where_the_floor_covers_it(tmp_path):
-    result = ocean.transmission_loss(uniform_sea(tmp_path, [(0, 100), (2, 20)], 2), 100, 50)
+    result = ocean.transmission_loss(
+        uniform_sea(tmp_path, [(0, 100), (2, 20)], 2), np.int64(100), np.float32(50), np.int64(50)
+    )
     assert (np.isnan(result.tl_db) == (result.range_m > 1250)).all()

@@ -62,7 +62,7 @@ def tl(
     ] = None,
     absorption: Absorption = None,
 ) -> None:
-    """Transmission loss in dB re 1 m, from a ramgeo.in or anywhere on the globe."""
+    """Transmission loss in dB re 1 m, from a ramgeo.in, a position or tables."""
     targets = ocean_outputs.checked(output, ramgeo, data, ".line", ".grid", ".in")
     where, source = open_environment(ramgeo, place, bearing, data), (freq, source_depth, receiver_depth)
     suffixes = {target.suffix.lower() for target in targets}

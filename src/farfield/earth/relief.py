@@ -12,6 +12,7 @@ from farfield.earth.windows import Gridded, embedded, find_variable, open_grids
 from farfield.files.errors import InputError
 
 _HEIGHTS, _DEPTHS = ("elevation", "z", "band1", "rose", "topo", "altitude"), ("deptho", "depth")
+_COASTAL_M = 50.0
 _KM_A_DEGREE = 111.2
 
 
@@ -24,8 +25,15 @@ class Relief:
         self._sign = 1 if downward else -1
 
     def depth_m(self, track: Track) -> np.ndarray:
-        """Zero or less on land, and where the file has no value."""
-        return np.nan_to_num(self._sign * self._grid.sample(track.latitude, track.longitude))
+        """Zero or less on land. A missing value is land only after shallow water or land, or in a model's depths."""
+        grid = self._grid
+        depth_m = self._sign * grid.sample(track.latitude, track.longitude)
+        first = int(np.isnan(depth_m).argmax())
+        at_sea = grid.name.lower() != "deptho" and (depth_m[:first] > 0).all()
+        if np.isnan(depth_m[first]) and at_sea and (first == 0 or depth_m[first - 1] > _COASTAL_M):
+            place = place_name(track.latitude[first], track.longitude[first])
+            raise InputError(f"{grid.path}: has no value at {place}; fill the gap, or shorten the range")
+        return np.nan_to_num(depth_m)
 
 
 @contextmanager

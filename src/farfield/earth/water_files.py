@@ -97,18 +97,19 @@ def _nearest_in_time(grid: Gridded, file: netCDF4.Dataset, time: datetime) -> _F
         period = int(match[1])
         month = np.array([period if period <= 12 else 3 * (period - 13) + 2])
         return _Field(grid.path, grid.name, at, _days_from_months(month, time)[0] if period else None)
+    times = times or [name for name in ("time", "month") if name in file.variables and file[name].size == 1]
     if not times:
         return _Field(grid.path, grid.name, at, None)
     try:
         axis = file[times[0]]
         if times[0].lower() == "month":
-            days = _days_from_months(np.array(axis[:]), time)
+            days = _days_from_months(np.ravel(axis[:]), time)
         else:
-            dates = np.array(netCDF4.num2date(axis[:], axis.units, getattr(axis, "calendar", "standard")))
+            dates = np.array(netCDF4.num2date(np.ravel(axis[:]), axis.units, getattr(axis, "calendar", "standard")))
             days = np.array([abs(date - type(date)(*time.timetuple()[:4])).total_seconds() / 86400 for date in dates])
     except (AttributeError, IndexError, ValueError):
         raise InputError(f"{grid.path}: cannot read {times[0]}; give it units such as hours since 2000-01-01") from None
-    return _Field(grid.path, grid.name, {times[0]: int(days.argmin())}, float(days.min()))
+    return _Field(grid.path, grid.name, dict.fromkeys(at, int(days.argmin())), float(days.min()))
 
 
 def _days_from_months(months: np.ndarray, time: datetime) -> np.ndarray:
@@ -119,13 +120,15 @@ def _depth_dimension(grid: Gridded, file: netCDF4.Dataset) -> str:
     for name in grid.other_dimensions:
         if name in file.variables and file[name].size > 1 and str(getattr(file[name], "units", "")).lower() in METRES:
             return name
-    raise InputError(f"{grid.path}: {grid.name} has no depth axis in metres; give a file of whole profiles")
+    raise InputError(
+        f"{grid.path}: {grid.name!r} has no depth axis with units 'm'; set its units, or give whole profiles"
+    )
 
 
 def _read(field: _Field, quantity: str, track: Track) -> tuple[np.ndarray, np.ndarray]:
     """Rising levels, and the values on them as [point, level]."""
     with open_grids(field.path) as file:
-        grid = Gridded(field.path, file, field.name)
+        grid = Gridded(field.path, file, field.name, zero_is_missing=True)  # as some tools fill the seabed
         levels_m, order = np.unique(abs(np.array(file[_depth_dimension(grid, file)][:], float)), return_index=True)
         columns = grid.sample(track.latitude, track.longitude, field.at, HALO_CELLS)[:, order]
         units = grid.attribute("units")

@@ -43,15 +43,20 @@ def find_variable(file: netCDF4.Dataset, names: Iterable[str]) -> str | None:
 class Gridded:
     """A variable with latitude and longitude among its dimensions. Axes may be uneven, and run either way."""
 
-    def __init__(self, path: Path, file: netCDF4.Dataset, name: str) -> None:
+    def __init__(self, path: Path, file: netCDF4.Dataset, name: str, zero_is_missing: bool = False) -> None:
+        self._zero_is_missing = zero_is_missing
         self.path, self.name, self.variable, self._file = path, name, file[name], file
         self._dimensions = [self._axis_named(axis) for axis in _AXES]
         self._latitudes, longitudes = (np.array(file[dimension][:], float) for dimension in self._dimensions)
-        self._longitudes = np.unwrap(longitudes, period=360)
+        # A region across the date line may have been sorted, which puts its eastern part first.
+        steps = np.diff(longitudes)
+        gaps = np.flatnonzero((abs(steps) > 180) & ((steps > 0).all() or (steps < 0).all()))
+        self._first_column = gaps[0] + 1 if len(gaps) else 0
+        self._longitudes = np.unwrap(np.roll(longitudes, -self._first_column), period=360)
         for axis, values in zip(_AXES, (self._latitudes, self._longitudes), strict=True):
             steps = np.diff(values)
             if not (len(steps) and ((steps > 0).all() or (steps < 0).all()) and abs(values).max() <= 720):
-                raise InputError(f"{path}: its {axis} must be two or more degrees in order; regrid the file")
+                raise InputError(f"{path}: its {axis} is not a row of values in degrees, in order; give a grid")
         self.step_deg = float(np.median(abs(np.diff(self._latitudes))))
         columns_round = 360 * (len(longitudes) - 1) / np.ptp(self._longitudes)
         self._period = round(columns_round) if len(longitudes) > columns_round - 0.5 else None
@@ -123,13 +128,15 @@ class Gridded:
 
     def _window(self, rows: slice, columns: np.ndarray, at: Mapping[str, int]) -> np.ndarray:
         """As [row, column, other dimensions]. One that crosses the grid's seam is read in pieces."""
-        columns = columns % (self._period or len(self._longitudes))
+        columns = (columns + self._first_column) % (self._period or len(self._longitudes))
         kept = [name for name in self.variable.dimensions if name not in at]
         pieces = []
         for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1):
             chosen = {**at, self._dimensions[0]: rows, self._dimensions[1]: slice(run[0], run[-1] + 1)}
             values = self.variable[tuple(chosen.get(name, slice(None)) for name in self.variable.dimensions)]
             values = np.ma.filled(values.astype(np.float32), np.nan)
+            if self._zero_is_missing:
+                values[values == 0] = np.nan
             pieces.append(np.moveaxis(values, [kept.index(name) for name in self._dimensions], [0, 1]))
         return np.concatenate(pieces, axis=1)
 

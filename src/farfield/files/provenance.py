@@ -17,7 +17,7 @@ def provenance(title: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         "title": title,
         "format_version": FORMAT_VERSION,
         "farfield_version": farfield.__version__,
-        "config": json.dumps(settings, sort_keys=True),
+        "config": json.dumps(settings, sort_keys=True, default=lambda number: number.item()),
     }
 
 

@@ -22,6 +22,7 @@ class Row:
 
     where: str
     cells: dict[str, str]
+    decimal_commas: bool = False
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -33,6 +34,9 @@ class Row:
             value = math.nan
         if not low <= value <= high:
             raise InputError(f"{self.where}: {column} is {self.text(column)!r}; give a number from {low:g} to {high:g}")
+        grouped = re.fullmatch(rf"-?[1-9]\d{{0,2}}[{'.' if self.decimal_commas else ','}]\d{{3}}", self.text(column))
+        if grouped and low <= 1000 * value <= high:
+            raise InputError(f"{self.where}: {column} is {grouped[0]!r}, which may mean thousands; save plain numbers")
         return value
 
     def time(self, column: str) -> datetime:
@@ -82,10 +86,12 @@ def _rows(path: Path, lines: list[str], header_line: int, separator: str, header
         if any(cells[len(header) :]):
             raise InputError(f"{path}, line {number}: more values than columns; quote values that hold {separator!r}")
         named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-        rows.append(Row(f"{path}, line {number}", named))
+        rows.append((f"{path}, line {number}", named))
     if not rows:
         raise InputError(f"{path}: no rows below the header; add some")
-    return rows
+    commas = [cell for _, named in rows for cell in named.values() if re.fullmatch(r"-?\d+,\d+", cell)]
+    decimal = bool(commas) and (separator == ";" or not all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", c) for c in commas))
+    return [Row(*row, decimal) for row in rows]
 
 
 def _cells(line: str, separator: str) -> list[str]:

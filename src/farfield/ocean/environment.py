@@ -72,13 +72,19 @@ def scene_of(
     absorption: bool | None = None,
 ) -> Scene:
     """A `ramgeo.in` brings its own source. Absorption is off for one, as in RAMGEO, and otherwise on."""
+    if not isinstance(where, Environment | Ramgeo):
+        raise InputError(f"{where}: not an environment; give what read_ramgeo or build_environment returns")
     if isinstance(where, Ramgeo):
         frequency_hz = where.frequency_hz if frequency_hz is None else frequency_hz
         source_depth_m = where.source_depth_m if source_depth_m is None else source_depth_m
         where = ramgeo_environment(where)
     if frequency_hz is None or source_depth_m is None:
         raise InputError("the source is not described; give its frequency (--freq) and depth (--source-depth)")
-    return Scene(where if absorption is None else replace(where, absorption=absorption), frequency_hz, source_depth_m)
+    return Scene(
+        where if absorption is None else replace(where, absorption=absorption),
+        float(frequency_hz),
+        float(source_depth_m),
+    )
 
 
 def require_in_water(name: str, source_depth_m: float, floor_m: float) -> None:

@@ -16,6 +16,7 @@ from farfield.files.errors import InputError, require_between
 from farfield.files.times import parse_time
 from farfield.ocean.environment import Environment, scene_of
 from farfield.ocean.grid import Resolution, resolution_for, solve
+from farfield.ocean.map_result import level_percentiles_db, radial_dataset, with_ranges
 from farfield.ocean.options import (
     BAND_OCTAVES,
     FREQUENCIES_A_BAND,
@@ -35,6 +36,7 @@ from farfield.ocean.survey import Ray, build_environment
 from farfield.ocean.uncertainty import Uncertainty
 
 _LEAST_RANGES = 200
+_NEAREST_M, _NEAR_STEPS, _NEAR_RANGES = 10.0, 10, 60
 _COLUMN_DEPTHS, _COLUMN_TOP_M = 100, 1.0
 _ENVIRONMENT_VALUES_A_KM = 2000
 _DEFAULT_BEARINGS_DEG = np.arange(0, 360, 15.0)
@@ -95,6 +97,10 @@ def received_level_map(
     require_values(len(bearings) * range_km * _ENVIRONMENT_VALUES_A_KM, "give fewer bearings, or a shorter range")
 
     range_m, uncertainty = steps_to(1000 * range_km, step_m), uncertainty or Uncertainty()
+    if range_step_m is None and step_m > _NEAREST_M:
+        # The ranges of the highest thresholds are short, and need finer steps.
+        near_m = np.geomspace(_NEAREST_M, _NEAR_STEPS * step_m, _NEAR_RANGES).round()
+        range_m = np.union1d(near_m, range_m[_NEAR_STEPS:])
     level_db = np.full((1 + members, len(bearings), len(range_m)), np.nan, np.float32)
     band_db = np.full((len(source.level_db), *level_db.shape[1:]), np.nan, np.float32)
     # Every radial is built first, so that a fault in the data stops the work at once.
@@ -105,7 +111,9 @@ def received_level_map(
     def run(task: tuple[int, int]) -> None:
         index, member = task
         environment = scenes[index].environment
-        receivers = Receivers(range_m[range_m <= environment.range_m], _depths_m(environment, receiver_depth_m))
+        receivers = Receivers(
+            range_m[range_m <= environment.range_m], _depths_m(environment, source_depth_m, receiver_depth_m)
+        )
         if receivers.shape[0]:
             # Radials share each member's stream, and so its seabed and season.
             section = perturbers[index].realise(random_stream(seed, member - 1)) if member else environment.section
@@ -118,15 +126,15 @@ def received_level_map(
 
     fan_out(run, list(product(range(len(bearings)), range(1 + members))), workers)
 
-    result = _result(Ray(latitude, longitude, 0), bearings, range_m, radials, range_km, level_db[0])
+    result = radial_dataset(Ray(latitude, longitude, 0), bearings, range_m, radials, range_km, level_db[0])
     result = result.assign_coords(frequency_hz=np.exp(np.log(source.frequencies_hz).mean(axis=1)).round(6))
     result["source_level_db"] = "frequency_hz", source.level_db
     result["band_level_db"] = ("frequency_hz", "bearing_deg", "range_m"), band_db
     if members:
         result = result.assign_coords(percentile=shares)
-        result["level_percentile_db"] = ("percentile", "bearing_deg", "range_m"), _percentiles_db(level_db, shares)
+        result["level_percentile_db"] = ("percentile", "bearing_deg", "range_m"), level_percentiles_db(level_db, shares)
     if thresholds is not None:
-        result = _with_ranges(result, level_db, thresholds)
+        result = with_ranges(result, level_db, thresholds)
     settings = {"latitude": latitude, "longitude": longitude, "source_depth_m": source_depth_m, "members": members}
     settings |= {"receiver_depth_m": receiver_depth_m, "band_octaves": band_octaves, "seed": seed}  # type: ignore[dict-item]
     solver = {"frequencies_a_band": source.frequencies_hz.shape[1], "accuracy": accuracy}
@@ -152,11 +160,11 @@ def _source(centres: Numbers, levels: Numbers, depth_m: float, octaves: float, e
     )
 
 
-def _depths_m(environment: Environment, receiver_depth_m: float | None) -> np.ndarray:
+def _depths_m(environment: Environment, source_depth_m: float, receiver_depth_m: float | None) -> np.ndarray:
     """The column's are closer near the surface, so that a radial's shallow end is sampled too."""
     if receiver_depth_m is not None:
         return np.array([receiver_depth_m])
-    return np.linspace(_COLUMN_TOP_M**0.5, environment.deepest_m**0.5, _COLUMN_DEPTHS) ** 2
+    return np.union1d(np.linspace(_COLUMN_TOP_M**0.5, environment.deepest_m**0.5, _COLUMN_DEPTHS) ** 2, source_depth_m)
 
 
 def _levels_db(
@@ -170,57 +178,3 @@ def _levels_db(
         power[band] += 10 ** ((source.level_db[band] - tl_db) / 10) / source.frequencies_hz.shape[1]
     power[:, ~receivers.in_water(section)] = np.nan
     return 10 * np.log10(np.fmax.reduce(power.sum(axis=0), axis=-1)), 10 * np.log10(np.fmax.reduce(power, axis=-1))
-
-
-def _percentiles_db(level_db: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Over the realisations in which a receiver is in the water."""
-    known = np.isfinite(level_db[0]) & np.isfinite(level_db[1:]).any(axis=0)
-    result = np.full((len(shares), *known.shape), np.nan, np.float32)
-    result[:, known] = np.nanpercentile(level_db[1:, known], shares, axis=0)
-    return result
-
-
-def _result(
-    source: Ray,
-    bearings: np.ndarray,
-    range_m: np.ndarray,
-    radials: list[Environment],
-    range_km: float,
-    level: np.ndarray,
-) -> xr.Dataset:
-    tracks, grid = (
-        [Ray(source.latitude, source.longitude, b).track(range_m) for b in bearings],
-        ("bearing_deg", "range_m"),
-    )
-    length_m = np.array([radial.range_m for radial in radials])
-    floor_m = np.where(range_m <= length_m[:, None], [radial.section.floor_at(range_m) for radial in radials], np.nan)
-    places = {name: (grid, np.array([getattr(track, name) for track in tracks])) for name in ("latitude", "longitude")}
-    return xr.Dataset(
-        {
-            "level_db": (grid, level),
-            "floor_depth_m": (grid, floor_m),
-            "radial_length_m": ("bearing_deg", length_m),
-            "ends_at_coast": ("bearing_deg", (length_m < 1000 * range_km).astype(np.int8)),
-        },
-        {"bearing_deg": bearings, "range_m": range_m} | places,
-    )
-
-
-def _with_ranges(result: xr.Dataset, level_db: np.ndarray, thresholds_db: np.ndarray) -> xr.Dataset:
-    """Percentiles are of each realisation's own range. Zero means that even the first range is below the threshold."""
-    range_m, grid = result.range_m.values, ("threshold_db", "bearing_deg")
-    reach_m = np.stack(
-        [np.where(level_db >= threshold, range_m, 0).max(axis=-1) for threshold in thresholds_db], axis=1
-    )
-    # An interference null can hide the last crossing, so the outer tenth of an open radial counts as its end.
-    open_end_m = np.where(result.ends_at_coast, np.inf, 0.9 * range_m[-1])
-    result = result.assign_coords(threshold_db=thresholds_db)
-    result["threshold_range_m"], result["beyond_range"] = (
-        (grid, reach_m[0]),
-        (grid, (reach_m[0] >= open_end_m).astype(np.int8)),
-    )
-    if len(reach_m) > 1:
-        spread_m = np.percentile(reach_m[1:], result.percentile.values, axis=0)
-        result["threshold_range_percentile_m"] = ("percentile", *grid), spread_m
-        result["percentile_beyond_range"] = ("percentile", *grid), (spread_m >= open_end_m).astype(np.int8)
-    return result

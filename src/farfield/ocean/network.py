@@ -14,12 +14,16 @@ from farfield.ocean.config import PdfNetworkConfig
 
 Batch = dict[str, torch.Tensor]
 _ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "swish": nn.SiLU}
+_BINS_BELOW_LEVEL = 45
 _TYPICAL_SD_DB, _LEAST_SD_DB = 6.0, 0.1
 _SKEWNESS_LIMITS = (0.01, 6.0)  # in size: beyond them single precision fails
 
 
 class PdfNetwork(nn.Module):
-    """Maps `batch["inputs"]`, as from `patches.network_inputs`, to PDFs [example, bin]."""
+    """Maps `batch["inputs"]`, as from `patches.network_inputs`, to PDFs [example, bin].
+
+    Both the patch and the outputs are relative to the patch's own level, so what is learnt holds at any level.
+    """
 
     amsgrad = True
     input_mean: torch.Tensor
@@ -27,7 +31,7 @@ class PdfNetwork(nn.Module):
 
     def __init__(self, config: PdfNetworkConfig) -> None:
         super().__init__()
-        self.head, inputs = config.head, config.patch.ranges * config.patch.depths + 2
+        self.head, inputs = config.head, config.patch.ranges * config.patch.depths + 3
         self.register_buffer("input_mean", torch.zeros(inputs))
         self.register_buffer("input_sd", torch.ones(inputs))
         layers: list[nn.Module] = []
@@ -37,13 +41,23 @@ class PdfNetwork(nn.Module):
             *layers, weight_norm(nn.Linear(config.width, 3 if self.head == "ln3" else pdfs.BINS))
         )
 
+    def features(self, batch: Batch) -> torch.Tensor:
+        """The patch less its level, then that level, the logarithm of range, and depth."""
+        patch_db, range_m, depth_m = batch["inputs"].tensor_split([-2, -1], dim=1)
+        level_db = patch_db.mean(dim=1, keepdim=True).round()
+        return torch.cat([patch_db - level_db, level_db, range_m.log(), depth_m], dim=1)
+
     def forward(self, batch: Batch) -> torch.Tensor:
-        outputs = self.layers((batch["inputs"] - self.input_mean) / self.input_sd)
+        features = self.features(batch)
+        outputs, level_db = self.layers((features - self.input_mean) / self.input_sd), features[:, -3:-2]
         if self.head == "histogram":
-            return nn.functional.normalize(outputs.abs(), p=1, dim=1)
+            bins = level_db.long() - pdfs.LOWEST_DB + torch.arange(pdfs.BINS, device=outputs.device) - _BINS_BELOW_LEVEL
+            shares = nn.functional.normalize(outputs.abs(), p=1, dim=1)
+            return torch.zeros_like(shares).scatter_add(1, bins.clamp(0, pdfs.BINS - 1), shares)
         mean, sd, skewness = outputs.split(1, dim=1)
-        mean_db = self.input_mean[0] + self.input_sd[0] * mean
-        return log_normal_pdf(mean_db, _TYPICAL_SD_DB * (1 + sd).abs() + _LEAST_SD_DB, 1 + skewness)
+        return log_normal_pdf(
+            level_db + _TYPICAL_SD_DB * mean, _TYPICAL_SD_DB * (1 + sd).abs() + _LEAST_SD_DB, 1 + skewness
+        )
 
     def loss(self, batch: Batch) -> torch.Tensor:
         return (self(batch) - batch["pdf"]).abs().sum(dim=1).mean()

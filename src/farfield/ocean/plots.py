@@ -22,11 +22,16 @@ def plot(result: xr.Dataset) -> Figure:
     figure, settings = Figure(layout="constrained"), json.loads(result.config)
     if "level_db" in result:
         _draw_map(figure, result)
+        bands, level_db = result.frequency_hz.values, 10 * np.log10((10 ** (result.source_level_db.values / 10)).sum())
+        source = f"{' to '.join(f'{hz:g}' for hz in np.unique(bands[[0, -1]]))} Hz, {level_db:.1f} dB re 1 µPa m in all"
+        figure.suptitle(f"{source}, {settings['source_depth_m']:g} m deep")
     else:
         (_draw_pdfs if "pdf" in result else _draw_line)(figure, result, settings)
         figure.suptitle(f"{settings['frequency_hz']:g} Hz, source {settings['source_depth_m']:g} m deep")
     sources = ". ".join(f"{key.title()}: {result.attrs[key]}" for key in SOURCE_KEYS if key in result.attrs)
-    figure.supxlabel(textwrap.fill(sources, 175), fontsize="x-small", color="0.3", parse_math=False)
+    figure.supxlabel(
+        textwrap.fill(sources, int(16 * figure.get_figwidth())), fontsize="x-small", color="0.3", parse_math=False
+    )
     return figure
 
 
@@ -138,4 +143,4 @@ def _draw_map(figure: Figure, result: xr.Dataset) -> None:
         image, ax=panels, label="Received level (dB re 1 µPa)", location="bottom", shrink=0.5, extend="both"
     )
     if "threshold_db" in result.coords:
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        panels[0].legend(loc="upper left", bbox_to_anchor=(-0.15, 1.2), fontsize="small")

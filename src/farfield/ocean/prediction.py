@@ -12,7 +12,7 @@ from farfield.learning.model_file import Card, read_card
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import Baseline, area_statistics, solve_baseline
 from farfield.ocean.environment import Environment, Scene, scene_of
-from farfield.ocean.grid import resolution_for
+from farfield.ocean.grid import Resolution, resolution_for, solve
 from farfield.ocean.options import PERCENTILES, Accuracy, Method
 from farfield.ocean.patches import Fields, network_inputs
 from farfield.ocean.pdf_result import PdfRequest
@@ -58,12 +58,14 @@ def tl_pdf(
         asked = scene.frequency_hz, scene.source_depth_m, scene.environment.range_m / 1000
         require_trained_for(path, card, scene.environment.name, *asked, f"{_REMEDY}, or --method area")
 
-    baseline = solve_baseline(scene, resolution_for(accuracy))
+    resolution = resolution_for(accuracy)
+    baseline = solve_baseline(scene, resolution)
     if method == "area":
         pdf = area_statistics(baseline, request.receivers, box["length_m"], np.array([box["height_m"]]))[0]
         how = f"Area Statistics in a box {box['length_m']:g} m long and {box['height_m']:g} m high"
     else:
         pdf, how = _by_network(path, scene, baseline, request.receivers), f"the {card['network']['head']} networks"
+    _fill_near_source(pdf, scene, request.receivers, trained["range_step_m"], resolution)
     seabed = "an unknown seabed" if trained["seabed"] is None else f"the seabed {trained['seabed']}"
     how = f"one solve and {how} of {path.name}, fitted to synthetic ensembles with {seabed}"
     settings = {"method": method, "model": path.name, "accuracy": accuracy, "uncertainty": trained["uncertainty"]}
@@ -83,6 +85,18 @@ def require_trained_for(
             raise InputError(
                 f"{name}: the {words} is {value:g} {unit}, but {path.name} is for {low:g} to {high:g} {unit}; {remedy}"
             )
+
+
+def _fill_near_source(
+    pdf: np.ndarray, scene: Scene, receivers: Receivers, nearest_trained_m: float, resolution: Resolution
+) -> None:
+    """No example lies this near or this steep. The direct path rules there, so give the solve's own bin."""
+    untrained = receivers.steep_from(scene.source_depth_m) | (receivers.range_m < nearest_trained_m)[:, None]
+    near = Receivers(receivers.range_m[untrained.any(axis=1)], receivers.depth_m)
+    if near.shape[0]:
+        section = scene.environment.at_frequency(scene.frequency_hz)
+        bins = pdfs.bin_of(solve(section, scene.frequency_hz, scene.source_depth_m, near, resolution))
+        pdf[untrained] = bins[untrained[: len(bins)]][:, None] == np.arange(pdfs.BINS)
 
 
 def _by_network(path: Path, scene: Scene, baseline: Baseline, receivers: Receivers) -> np.ndarray:

@@ -28,6 +28,10 @@ class Receivers:
     def in_water(self, section: Section) -> np.ndarray:
         return self.depth_m <= section.floor_at(self.range_m)[:, None]
 
+    def steep_from(self, source_depth_m: float) -> np.ndarray:
+        """Where the direct path is over 60° from the horizontal, as [range, depth]."""
+        return abs(self.depth_m - source_depth_m) > math.sqrt(3) * self.range_m[:, None]
+
 
 def round_step(extent: float, count: int) -> float:
     """1, 2 or 5 times a power of ten: the longest such step that gives at least `count` points."""

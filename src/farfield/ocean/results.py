@@ -7,7 +7,7 @@ import xarray as xr
 
 from farfield.files.provenance import provenance
 
-SOURCE_KEYS = ("path", "environment", "relief", "water", "seabed", "method")
+SOURCE_KEYS = ("path", "environment", "relief", "water", "seabed", "method", "caution")
 _DESCRIPTIONS = {
     "range": ("range from the source", "m"),
     "range_m": ("range from the source", "m"),

@@ -8,12 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from farfield.earth import ocean_climatology, water_files
 from farfield.earth.geodesics import Track, follow_geodesic
 from farfield.earth.places import place_name
-from farfield.earth.relief import Relief, open_relief, sediment_thickness_m
+from farfield.earth.relief import Relief, open_relief
 from farfield.files.errors import InputError, require_between
-from farfield.files.text import parse_number
 from farfield.files.times import parse_time
 from farfield.ocean import seawater, user_tables
 from farfield.ocean.environment import (
@@ -23,16 +21,14 @@ from farfield.ocean.environment import (
     require_profiles_fit,
     standard_levels_m,
 )
-from farfield.ocean.options import GRAIN_SIZE_LIMITS_PHI, MATERIALS, MAX_RANGE_KM, SEDIMENT_THICKNESS_M
-from farfield.ocean.seabed import RULE, GivenLayers, Seabed, SeabedDraw, Sediment, assumed_grain_phi
-from farfield.ocean.section import Layers, Section, along_levels
+from farfield.ocean.options import MAX_RANGE_KM, SEDIMENT_THICKNESS_M
+from farfield.ocean.seabed import SeabedDraw
+from farfield.ocean.seabed_choice import choose_seabed
+from farfield.ocean.section import Section
+from farfield.ocean.water_column import gridded_water, tabled_speed
 
 COAST_DEPTH_M = 2.0
 _FLOOR_SPACING_M = (25.0, 2000.0)
-_PROFILE_REACH = 0.8  # without a climatology to continue it, a profile must reach this share of the depth
-_EMBEDDED_WATER = "embedded Levitus and WOA climatology (1°), not the day's own ocean"
-
-PathLike = str | Path
 
 
 @dataclass(frozen=True)
@@ -60,12 +56,12 @@ def build_environment(
     date: str | Date | None = None,
     range_km: float | None = None,
     *,
-    relief: PathLike | None = None,
-    water: PathLike | Sequence[PathLike] = (),
-    floor_table: PathLike | None = None,
-    speed_table: PathLike | None = None,
-    seabed: float | PathLike | None = None,
-    sediment_thickness: float | PathLike = SEDIMENT_THICKNESS_M,
+    relief: str | Path | None = None,
+    water: str | Path | Sequence[str | Path] = (),
+    floor_table: str | Path | None = None,
+    speed_table: str | Path | None = None,
+    seabed: float | str | Path | None = None,
+    sediment_thickness: float | str | Path = SEDIMENT_THICKNESS_M,
     basement: str = "basalt",
     end_at_coast: bool = False,
 ) -> Environment:
@@ -93,19 +89,19 @@ def build_environment(
     levels_m = standard_levels_m(deepest_m)
     levels_m = np.unique(np.concatenate([levels_m, *(points[0][points[0] < levels_m[-1]] for _, points in profiles)]))
     require_profiles_fit(str(speed_table), len(starts_m) + len(profiles), len(levels_m))
-    column, water_source = _gridded_water(track, date, water, levels_m, name, required=not profiles)
+    column, water_source = gridded_water(track, date, water, levels_m, name, required=not profiles)
     temperature_c, salinity = column.temperature_c, column.salinity
     speed_m_s = seawater.sound_speed_m_s(temperature_c, salinity, levels_m, latitude or 45.0)
     if profiles:
         salinity = np.where(np.isnan(salinity), seawater.TYPICAL_SALINITY, salinity) * np.ones((len(starts_m), 1))
-        speed_m_s = _tabled_speed(str(speed_table), profiles, middles_m, floor_m, levels_m, speed_m_s)
+        speed_m_s = tabled_speed(str(speed_table), profiles, middles_m, floor_m, levels_m, speed_m_s)
         temperature_c, water_source = (
             seawater.temperature_for(speed_m_s, salinity, levels_m),
             Path(str(speed_table)).name,
         )
 
     bottom_m_s = bottom_speed_m_s(levels_m, speed_m_s, floor_m)
-    model, seabed_source = _seabed(seabed, sediment_thickness, basement.lower(), track, floor_m, bottom_m_s)
+    model, seabed_source = choose_seabed(seabed, sediment_thickness, basement.lower(), track, floor_m, bottom_m_s)
     section = Section(floor[0], floor[1], starts_m, levels_m, speed_m_s, 0 * speed_m_s, model.layers(SeabedDraw()))
     floor_source = Path(floor_table or relief or "embedded ETOPO5 (5′), which is coarse near coasts").name
     sources = {"path": f"{name}, {parse_time(date):%Y-%m-%d}"} if date is not None else {}
@@ -124,7 +120,7 @@ def _ray(place: dict) -> Ray:
 
 
 def _floor(
-    ray: Ray | None, range_km: float | None, relief: PathLike | None, table: PathLike | None
+    ray: Ray | None, range_km: float | None, relief: str | Path | None, table: str | Path | None
 ) -> tuple[np.ndarray, float]:
     given = user_tables.read_floor(Path(table)) if table else None
     if range_km is None:
@@ -135,6 +131,8 @@ def _floor(
     if given is not None:
         if given.shape[1] > 1 and given[0, -1] < 999.99 * range_km:
             raise InputError(f"{table}: ends at {given[0, -1] / 1000:g} km, short of the range; extend it")
+        if given.shape[1] > 1 and given[0, 0] > 50 * range_km:
+            raise InputError(f"{table}: starts at {given[0, 0] / 1000:g} km; count its ranges from the source")
         return given, 1000 * range_km
     assert ray is not None
     with open_relief(Path(relief) if relief else None) as opened:
@@ -154,103 +152,10 @@ def _range_at_sea_m(name: str, floor: np.ndarray, range_m: float, end_at_coast: 
     coast_m = reach_m(floor, COAST_DEPTH_M)
     if coast_m == 0:
         raise InputError(
-            f"{name}: the source is on land, or in under {COAST_DEPTH_M:g} m of water; "
-            "check the position, or give finer relief (--relief)"
+            f"{name}: the source is on land, or nearly: the depth there is {floor[1, 0]:.0f} m; "
+            "check the position, and that the relief is fine enough and has the right sign"
         )
     if coast_m < range_m and not end_at_coast:
         shown_km = math.floor(coast_m / 10) / 100
         raise InputError(f"{name}: the path runs ashore at {shown_km:g} km; shorten the range, or use `ocean map`")
     return min(coast_m, range_m)
-
-
-def _gridded_water(
-    track: Track | None, date: str | Date | None, paths: list[Path], levels_m: np.ndarray, name: str, required: bool
-) -> tuple[ocean_climatology.Water, str]:
-    if track is None or date is None:
-        unknown = np.full((1, len(levels_m)), np.nan)
-        return ocean_climatology.Water(unknown, unknown, unknown), ""
-    time, source = parse_time(date), _EMBEDDED_WATER
-    column = ocean_climatology.climatology(track, time, levels_m)
-    if paths:
-        column, absent = water_files.overlay_files(column, paths, track, time, levels_m)
-        source = f"{', '.join(path.name for path in paths)}; {' '.join([*absent, 'and'] * bool(absent))} "
-        source = " ".join(f"{source}any depths below them from the embedded climatology".split())
-    if required and np.isnan(column.temperature_c + column.salinity).any():
-        raise InputError(f"{name}: the embedded climatology has no sea here; give --water or --speed-table")
-    return column, source
-
-
-def _tabled_speed(
-    name: str,
-    profiles: list[tuple[float, np.ndarray]],
-    middles_m: np.ndarray,
-    floor_m: np.ndarray,
-    levels_m: np.ndarray,
-    background_m_s: np.ndarray,
-) -> np.ndarray:
-    """Linear between the table's profiles. Below their ends it joins the climatology, or keeps its temperature."""
-    ranges_m, columns = np.array([range_m for range_m, _ in profiles]), []
-    background_m_s = np.broadcast_to(background_m_s, (len(middles_m), len(levels_m)))
-    for range_m, (depth_m, speed_m_s) in profiles:
-        near = abs(middles_m - range_m).argmin()
-        needed_m = floor_m.max() if len(profiles) == 1 else floor_m[near]
-        if np.isnan(background_m_s[near, 0]) and depth_m[-1] < _PROFILE_REACH * needed_m - 10:
-            raise InputError(
-                f"{name}: a profile ends at {depth_m[-1]:g} m, in water {needed_m:.0f} m deep; "
-                "extend it, or give --lat, --lon, --bearing and --date to continue it with the climatology"
-            )
-        salinity = np.array([seawater.TYPICAL_SALINITY])
-        last_c = seawater.temperature_for(speed_m_s[-1:], salinity, depth_m[-1:])
-        compressed = seawater.sound_speed_m_s(
-            last_c, salinity, np.append(depth_m[-1], np.maximum(levels_m, depth_m[-1]))
-        )
-        own = np.interp(levels_m, depth_m, speed_m_s) + compressed[1:] - compressed[0]
-        columns.append(water_files.splice(own[None], depth_m[-1:], background_m_s[near, None], levels_m)[0])
-    return along_levels(ranges_m, np.transpose(columns), middles_m).T
-
-
-def _seabed(
-    seabed: float | PathLike | None,
-    thickness: float | PathLike,
-    basement: str,
-    track: Track | None,
-    floor_m: np.ndarray,
-    bottom_m_s: np.ndarray,
-) -> tuple[Seabed, str]:
-    materials, grain = ", ".join(MATERIALS), _number_in(seabed)
-    if seabed is not None and grain is None:
-        if (thickness, basement) != (SEDIMENT_THICKNESS_M, "basalt"):
-            raise InputError(
-                f"the seabed {seabed} is complete; leave out the thickness and basement, or give a grain size"
-            )
-        if (material := str(seabed).lower()) in MATERIALS:
-            knots, source = np.array([0, *MATERIALS[material]])[:, None], f"a half-space of {material}"
-        elif Path(str(seabed)).is_file():
-            knots, source = user_tables.read_layers(Path(str(seabed))), Path(str(seabed)).name
-        else:
-            raise InputError(f"the seabed is {str(seabed)!r}; give a grain size in φ, a table, or one of {materials}")
-        tiled = knots[:, None].repeat(len(floor_m), axis=1)
-        return GivenLayers(Layers(tiled[0], tiled[1:]), bottom_m_s), source
-    if basement not in MATERIALS:
-        raise InputError(f"the basement is {basement!r}; give one of {materials}")
-
-    if (metres := _number_in(thickness)) is not None:
-        require_between("the sediment's thickness", metres, 0, 20_000, "m")
-        thickness_m, over = np.full(len(floor_m), metres), f"{metres:g} m thick, on {basement}"
-    elif track is None:
-        raise InputError(f"{thickness}: needs a position; give --lat, --lon, --bearing and --date, or a thickness in m")
-    else:
-        path = Path(str(thickness))
-        thickness_m, over = sediment_thickness_m(path, track), f"as thick as in {path.name}, on {basement}"
-    if grain is None:
-        rule = assumed_grain_phi(floor_m, track.latitude if track else np.zeros(len(floor_m)))
-        return Sediment(rule[0], rule[1:], bottom_m_s, thickness_m, basement), f"{RULE}; {over}"
-    require_between("the grain size", grain, *GRAIN_SIZE_LIMITS_PHI, "φ")
-    return Sediment(np.full(len(floor_m), grain), None, bottom_m_s, thickness_m, basement), f"{grain:g} φ, {over}"
-
-
-def _number_in(value: object) -> float | None:
-    try:
-        return parse_number(str(value))
-    except ValueError:
-        return None

@@ -86,7 +86,10 @@ def _as_ramgeo(deck: Ramgeo, field: bool, absorption: bool) -> xr.Dataset:
         result = _with_field(result, range_m[in_field], depth_m, field_db)
     kept = "frequency_hz", "source_depth_m", "receiver_depth_m", "range_m", "dr_m", "dz_m", "terms"
     settings = {name: getattr(deck, name) for name in kept} | {"absorption": absorption, "precision": grid.precision}
-    return described(result, _TITLE, settings, {"environment": deck.description})
+    sources = {"environment": deck.description}
+    if result.floor_depth_m.values.max() > deck.bottom_m:
+        sources["caution"] = "the floor goes below zmax, where, as in RAMGEO, the grid's end reflects in its place"
+    return described(result, _TITLE, settings, sources)
 
 
 def _line(range_m: np.ndarray, tl_db: np.ndarray, floor_m: np.ndarray) -> xr.Dataset:

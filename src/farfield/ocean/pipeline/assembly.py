@@ -29,7 +29,6 @@ from farfield.ocean.receivers import Receivers
 
 BOX_LENGTHS_M = np.array([250, 500, 1000, 1500, 2000, 3000, 5000, 7500, 10_000, 15_000, 25_000.0])
 BOX_HEIGHTS_M = np.array([25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500, 2500.0])
-_STEEPEST_SLOPE = np.tan(np.radians(60))
 _QUIET_SHARE = 0.95
 _CASES_PER_WORKER = 4
 
@@ -95,7 +94,7 @@ def _sample(
     receivers = layout.case_receivers(recipe, case.name, scene)
     baseline, counts = solve_baseline(scene, resolution_for(recipe.accuracy)), tallies["counts"][: receivers.shape[0]]
     total = counts.sum(axis=-1)
-    within_angle = abs(receivers.depth_m - scene.source_depth_m) <= _STEEPEST_SLOPE * receivers.range_m[:, None]
+    within_angle = ~receivers.steep_from(scene.source_depth_m)
     # A receiver that most realisations bury has too few to judge by.
     example = receivers.in_water(scene.environment.section) & within_angle & (2 * total >= axes["cheap_members"][-1])
     scored = example & (counts[..., -1] < _QUIET_SHARE * total)

@@ -48,9 +48,9 @@ def fit_fold(dataset: Dataset, config: OceanModel, fold: int) -> tuple[PdfNetwor
 def _standardise(network: PdfNetwork, training: Examples, seed: int) -> None:
     """All of a patch shares one mean and spread, so that its pattern is kept."""
     batches = training.batches(_STATISTICS_BATCH_SIZE, np.random.default_rng(seed), share_inputs=False)
-    inputs = torch.cat([batch["inputs"] for batch in islice(batches, _STATISTICS_BATCHES)])
-    for columns in (slice(-2), slice(-2, -1), slice(-1, None)):
-        network.input_sd[columns] = inputs[:, columns].std(correction=0).clamp(min=1)
+    inputs = torch.cat([network.features(batch) for batch in islice(batches, _STATISTICS_BATCHES)])
+    for columns in (slice(-3), slice(-3, -2), slice(-2, -1), slice(-1, None)):
+        network.input_sd[columns] = inputs[:, columns].std(correction=0).clamp(min=0.1)
         network.input_mean[columns] = inputs[:, columns].mean()
 
 
@@ -71,7 +71,7 @@ def _card(dataset: Dataset, config: OceanModel) -> Card:
         "architecture": "patch_mlp",
         "network": config.network.model_dump(),
         "training": config.training.model_dump(),
-        "normalisation": "mean and standard deviation of the patch, the range and the depth, stored with the weights",
+        "normalisation": "relative to the patch's mean level; means and spreads are stored with the weights",
         "ranges": ranges,
         "area_box": {"length_m": float(about["area_length_m"]), "height_m": float(about["area_height_m"])},
         "data": data,
