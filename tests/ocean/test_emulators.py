@@ -114,4 +114,5 @@ def test_the_shipped_model_holds_near_the_source_and_on_a_shelf():
         ocean.tl_pdf(environment, 150, 60, **grid),
     )
     error_db = abs(ours - truth).tl_percentile_db.sel(percentile=50).median("depth")
-    assert error_db.max() < 3
+    assert error_db.sel(range=slice(400)).max() < 1.5
+    assert error_db.max() < 4

@@ -114,7 +114,7 @@ def _draw_map(figure: Figure, result: xr.Dataset) -> None:
     gaps = np.diff(bearings, append=bearings[0] + 2 * np.pi)
     half_width = min(gaps.min(), np.radians(45)) / 2
     edges_km = np.append(0, range_km)
-    low, high = np.nan_to_num(np.nanpercentile(result.level_db, [2, 99.5]))
+    low, high = np.nan_to_num(np.nanpercentile(result.level_db[:, range_km >= range_km[-1] / 100], [2, 99.5]))
     style = {"cmap": "magma", "vmin": max(low - 5, high - 80), "vmax": high}
     panels = figure.subplots(1, len(maps), subplot_kw={"projection": "polar"}, squeeze=False)[0]
     outline = [withStroke(linewidth=2.5, foreground="w")]

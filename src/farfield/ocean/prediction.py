@@ -13,6 +13,7 @@ from farfield.ocean import pdfs
 from farfield.ocean.baseline import Baseline, area_statistics, solve_baseline
 from farfield.ocean.environment import Environment, Scene, scene_of
 from farfield.ocean.grid import Resolution, resolution_for, solve
+from farfield.ocean.monte_carlo import MonteCarlo
 from farfield.ocean.options import PERCENTILES, Accuracy, Method
 from farfield.ocean.patches import Fields, network_inputs
 from farfield.ocean.pdf_result import PdfRequest
@@ -22,6 +23,7 @@ from farfield.ocean.uncertainty import Uncertainty
 
 SHIPPED_MODEL = "ocean_pdf.safetensors"
 _BATCH_EXAMPLES = 8192
+_NEAREST_MEMBERS = 50
 _REMEDY = "use `farfield ocean ensemble`"
 
 
@@ -65,7 +67,8 @@ def tl_pdf(
         how = f"Area Statistics in a box {box['length_m']:g} m long and {box['height_m']:g} m high"
     else:
         pdf, how = _by_network(path, scene, baseline, request.receivers), f"the {card['network']['head']} networks"
-    _fill_near_source(pdf, scene, request.receivers, trained["range_step_m"], resolution)
+    _fill_steep(pdf, scene, request.receivers, resolution)
+    _fill_nearest(pdf, scene, request.receivers, trained, resolution)
     seabed = "an unknown seabed" if trained["seabed"] is None else f"the seabed {trained['seabed']}"
     how = f"one solve and {how} of {path.name}, fitted to synthetic ensembles with {seabed}"
     settings = {"method": method, "model": path.name, "accuracy": accuracy, "uncertainty": trained["uncertainty"]}
@@ -87,16 +90,26 @@ def require_trained_for(
             )
 
 
-def _fill_near_source(
-    pdf: np.ndarray, scene: Scene, receivers: Receivers, nearest_trained_m: float, resolution: Resolution
-) -> None:
-    """No example lies this near or this steep. The direct path rules there, so give the solve's own bin."""
-    untrained = receivers.steep_from(scene.source_depth_m) | (receivers.range_m < nearest_trained_m)[:, None]
-    near = Receivers(receivers.range_m[untrained.any(axis=1)], receivers.depth_m)
+def _fill_steep(pdf: np.ndarray, scene: Scene, receivers: Receivers, resolution: Resolution) -> None:
+    """No example lies this steeply from the source. The direct path rules there, so give the solve's own bin."""
+    steep = receivers.steep_from(scene.source_depth_m)
+    near = Receivers(receivers.range_m[steep.any(axis=1)], receivers.depth_m)
     if near.shape[0]:
         section = scene.environment.at_frequency(scene.frequency_hz)
         bins = pdfs.bin_of(solve(section, scene.frequency_hz, scene.source_depth_m, near, resolution))
-        pdf[untrained] = bins[untrained[: len(bins)]][:, None] == np.arange(pdfs.BINS)
+        pdf[steep] = bins[steep[: len(bins)]][:, None] == np.arange(pdfs.BINS)
+
+
+def _fill_nearest(pdf: np.ndarray, scene: Scene, receivers: Receivers, trained: Card, resolution: Resolution) -> None:
+    """Nor is any nearer than the training's range step. So short a path is cheap to sample."""
+    near = Receivers(receivers.range_m[receivers.range_m < trained["range_step_m"]], receivers.depth_m)
+    if near.shape[0]:
+        monte_carlo = MonteCarlo(scene, Uncertainty(**trained["uncertainty"]), near, resolution)
+        histograms = pdfs.Histograms(near.shape)
+        for member in range(_NEAREST_MEMBERS):
+            histograms.add(monte_carlo.bins(trained["seed"], "nearest", member))
+        sampled = pdfs.normalised(histograms.counts)
+        np.copyto(pdf[: len(sampled)], sampled, where=np.isfinite(sampled))
 
 
 def _by_network(path: Path, scene: Scene, baseline: Baseline, receivers: Receivers) -> np.ndarray:
