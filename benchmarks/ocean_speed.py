@@ -37,14 +37,7 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) /
 def ramgeo_seconds(ramgeo, folder, text):
     (folder / "ramgeo.in").write_text(text)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(
-        [
-            ramgeo.resolve(),
-        ],
-        cwd=folder,
-        capture_output=True,
-        check=True,
-    )
+    subprocess.run([ramgeo.resolve()], cwd=folder, capture_output=True, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     last_range_m = np.loadtxt(folder / "tl.line")[-1, 0]
     assert last_range_m > 0.99 * ocean.read_ramgeo(folder / "ramgeo.in").range_m, "RAMGEO stopped early"
