@@ -45,14 +45,14 @@ def ramgeo_seconds(ramgeo, folder, text):
 
 
 def same_grid(ramgeo, folder):
+    """The two take turns, so that a drift in the machine's speed cancels."""
     for name in ("deep_100hz", "slope_325hz", "shelf_500hz"):
-        path = CASES / name / "ramgeo.in"
-        ours_s = median_seconds(lambda path=path: ocean.transmission_loss(ocean.read_ramgeo(path)), 15)
-        line = f"{name}: {1000 * ours_s:.1f} ms"
-        if ramgeo:
-            peer_s = statistics.median(ramgeo_seconds(ramgeo, folder, path.read_text()) for _ in range(5))
-            line += f", RAMGEO {1000 * peer_s:.0f} ms: {peer_s / ours_s:.1f} times"
-        print(line)
+        path, ours_s, peer_s = CASES / name / "ramgeo.in", [], []
+        for _ in range(7):
+            ours_s.append(median_seconds(lambda path=path: ocean.transmission_loss(ocean.read_ramgeo(path)), 3))
+            peer_s.append(ramgeo_seconds(ramgeo, folder, path.read_text()) if ramgeo else np.nan)
+        ours, peer, ratio = np.median([ours_s, peer_s, np.divide(peer_s, ours_s)], axis=1)
+        print(f"{name}: {1000 * ours:.1f} ms" + f", RAMGEO {1000 * peer:.0f} ms: {ratio:.1f} times" * bool(ramgeo))
 
 
 def ensembles(ramgeo, folder):

@@ -18,6 +18,7 @@ _DENORMAL_GUARD = 1e-18
 _DITHER = 3e-7
 # Elimination forgets a change as it goes. It stops once the new factors are this near the old, squared, over all lanes.
 _SETTLED_SINGLE, _SETTLED_DOUBLE = 1e-11, 1e-26
+_WHOLE_VECTORS = 32
 
 # The work array holds four rows of lanes for each folded row.
 _ELIMINATE, _PIVOT, _SUBSTITUTE, _SOLUTION = range(4)
@@ -64,12 +65,13 @@ def open_column(field: np.ndarray, work: np.ndarray, lanes: tuple) -> Column:
     rows = (field.size + 1) // 2
     mass = np.zeros((3, 2, 2 * rows))
     mass[_CENTRE, 0, 1] = 1  # an odd column gains one node, coupled to nothing
-    # The field has a spare row at each end, so that the product with D has no edge cases.
-    real, imaginary = np.zeros(2 * rows + 4, work.dtype), np.zeros(2 * rows + 4, work.dtype)
+    # The product with D has no edge cases: it runs over whole vectors, and the field has a spare row at each end.
+    width = -(-2 * rows // _WHOLE_VECTORS) * _WHOLE_VECTORS
+    real, imaginary = np.zeros(width + 4, work.dtype), np.zeros(width + 4, work.dtype)
     for node in range(field.size):
         real[_folded(node, rows) + 2], imaginary[_folded(node, rows) + 2] = field[node].real, field[node].imag
-    depth, working_depth = np.zeros(mass.shape), np.zeros(mass.shape, work.dtype)
-    product, constants = np.empty((2, 2 * rows), work.dtype), np.zeros((3, 2, 2, len(lanes)))
+    depth, working_depth = np.zeros(mass.shape), np.zeros((3, 2, width), work.dtype)
+    product, constants = np.empty((2, width), work.dtype), np.zeros((3, 2, 2, len(lanes)))
     return Column(field.size, mass, depth, working_depth, real, imaginary, product, constants, work)
 
 
@@ -157,10 +159,12 @@ def _factor(column: Column, first_row: int, last_row: int, lanes: tuple) -> None
 
 
 @inner
-def _apply_depth(depth: np.ndarray, real: np.ndarray, imaginary: np.ndarray, product: np.ndarray) -> None:
+def _apply_depth(depth: np.ndarray, real: np.ndarray, imaginary: np.ndarray, product: np.ndarray, rows: int) -> None:
     """product = D u."""
     guard = product.dtype.type(_DENORMAL_GUARD)
-    real[-2], real[-1], imaginary[-2], imaginary[-1] = real[-3], real[-4], imaginary[-3], imaginary[-4]
+    middle = 2 * rows  # beyond it each side meets the other
+    real[middle + 2], real[middle + 3] = real[middle + 1], real[middle]
+    imaginary[middle + 2], imaginary[middle + 3] = imaginary[middle + 1], imaginary[middle]
     for i in range(product.shape[1]):
         total_real = total_imaginary = guard
         for band in range(3):
@@ -171,9 +175,10 @@ def _apply_depth(depth: np.ndarray, real: np.ndarray, imaginary: np.ndarray, pro
 
 
 @inner
-def _add_terms(product: np.ndarray, work: np.ndarray, real: np.ndarray, imaginary: np.ndarray, lanes: tuple) -> None:
+def _add_terms(
+    product: np.ndarray, work: np.ndarray, real: np.ndarray, imaginary: np.ndarray, rows: int, lanes: tuple
+) -> None:
     """u += Σ gain (M + pole D)⁻¹ product. Each term's share stays in the work array."""
-    rows = product.shape[1] // 2
     product_real, product_imaginary = product[0], product[1]
     z = vector.spread(product_real, product_imaginary, 0, lanes)
     for row in range(rows):
@@ -192,6 +197,15 @@ def _add_terms(product: np.ndarray, work: np.ndarray, real: np.ndarray, imaginar
         vector.add_lane_sums(real, imaginary, row + 1, x)
 
 
+@inlined
+def _undone_at(undone: np.ndarray, fraction: float, lanes: tuple) -> Any:
+    row = min(int(fraction * len(undone)), len(undone) - 1)
+    share = fraction * len(undone) - row
+    start, slope = vector.load(undone, 2 * row, lanes), vector.load(undone, 2 * row + 1, lanes)
+    one_side = vector.times_plus(vector.on_side(share, 0, start), slope, start)
+    return vector.times_plus(vector.on_side(share, 1, start), slope, one_side)
+
+
 @inner
 def take_steps(
     column: Column, first: int, stop: int, undone: np.ndarray, scale: np.ndarray, outputs: Outputs, lanes: tuple
@@ -203,26 +217,29 @@ def take_steps(
     real, imaginary, work, rows = column.real, column.imaginary, column.work, (column.nodes + 1) // 2
     at_steps, counts, nodes, weights, values, progress = outputs
     output, written = progress[0], progress[1]
+    nothing, depth, product = (
+        vector.on_side(0.0, 0, vector.load(undone, 0, lanes)),
+        column.working_depth,
+        column.product,
+    )
     for step in range(first, stop):
-        _apply_depth(column.working_depth, real, imaginary, column.product)
-        _add_terms(column.product, work, real, imaginary, lanes)
+        _apply_depth(depth, real, imaginary, product, rows)
+        _add_terms(product, work, real, imaginary, rows, lanes)
         while output < at_steps.size and at_steps[output] <= step + 1:
-            position = max(at_steps[output] - step, 0.0) * len(undone)
-            row = min(int(position), len(undone) - 1)
-            start, slope = vector.load(undone, 2 * row, lanes), vector.load(undone, 2 * row + 1, lanes)
-            factors = vector.times_plus(vector.on_side(position - row, 0, start), slope, start)
-            factors = vector.times_plus(vector.on_side(position - row, 1, start), slope, factors)
+            fraction = max(at_steps[output] - step, 0.0)
+            factors = _undone_at(undone, fraction, lanes) if fraction < 1 else nothing
             for probe in range(counts[output]):
                 value_real = value_imaginary = 0.0
-                shares = vector.on_side(0.0, 0, start)
+                shares = nothing
                 for point in range(nodes.shape[1]):
                     node = nodes[probe, point]
                     if node < column.nodes:
                         place, weight = _folded(node, rows), weights[probe, point] * scale[node]
                         value_real += weight * real[place + 2]
                         value_imaginary += weight * imaginary[place + 2]
-                        share = vector.load(work, 4 * (place >> 1) + _SOLUTION, lanes)
-                        shares = vector.times_plus(vector.on_side(weight, place & 1, start), share, shares)
+                        if fraction < 1:
+                            share = vector.load(work, 4 * (place >> 1) + _SOLUTION, lanes)
+                            shares = vector.times_plus(vector.on_side(weight, place & 1, nothing), share, shares)
                 back = vector.total(vector.times(factors, shares))
                 values[written] = complex(value_real + back[0], value_imaginary + back[1])
                 written += 1
