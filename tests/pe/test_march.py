@@ -91,7 +91,7 @@ def test_shapes_are_checked_before_the_kernel_runs():
 
 def test_inner_loop_uses_generic_vectors_only():
     loop = njit(kernels._add_terms.py_func)  # a fresh copy: cached code cannot be inspected
-    loop(np.zeros((2, 4), "f"), np.zeros(9 * 32, "f"), np.zeros(8, "f"), np.zeros(8, "f"), 2, (0,) * 8)
+    loop(np.zeros((2, 4), "f"), np.zeros(9 * 32, "f"), np.zeros(8, "f"), np.zeros(8, "f"), 2, True, (0,) * 8)
     code = loop.inspect_llvm(loop.signatures[0])
     assert "<16 x float>" in code
     assert not re.search(r"x (float|double)> @llvm\.(x86|aarch64)", code)

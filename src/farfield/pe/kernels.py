@@ -20,7 +20,7 @@ _DITHER = 3e-7
 _SETTLED_SINGLE, _SETTLED_DOUBLE = 1e-11, 1e-26
 _WHOLE_VECTORS = 32
 
-# The work array holds four rows of lanes for each folded row.
+# The work array holds four planes of lanes, each with every folded row, so that a sweep streams only what it needs.
 _ELIMINATE, _PIVOT, _SUBSTITUTE, _SOLUTION = range(4)
 _OUTER, _CENTRE, _INNER = range(3)
 _POLE, _MINUS_GAIN, _MINUS_ONE = range(3)
@@ -139,20 +139,20 @@ def _factor(column: Column, first_row: int, last_row: int, lanes: tuple) -> None
     # at the first row, which has no outer neighbour.
     start = max(first_row - 1, 0)
     minus_pivot = minus_one
-    substitute = vector.widen(vector.load(work, 4 * (start - 1) + _SUBSTITUTE, lanes)) if start else minus_one
+    substitute = vector.widen(vector.load(work, _SUBSTITUTE * rows + start - 1, lanes)) if start else minus_one
     for row in range(start, rows):
         outer = entry(_OUTER, row)
         if row >= first_row:
-            vector.store(work, 4 * row + _ELIMINATE, vector.times(outer, minus_pivot))
+            vector.store(work, _ELIMINATE * rows + row, vector.times(outer, minus_pivot))
         minus_pivot = vector.negative_inverse(vector.times_plus(outer, substitute, entry(_CENTRE, row)))
         substitute = vector.times(entry(_INNER, row), minus_pivot)
         if row > last_row and row % 8 == 0:
-            stored = vector.widen(vector.load(work, 4 * row + _SUBSTITUTE, lanes))
+            stored = vector.widen(vector.load(work, _SUBSTITUTE * rows + row, lanes))
             change = vector.total(vector.squared_differences(substitute, stored))
             if change[0] + change[1] < settled:
                 return
-        vector.store(work, 4 * row + _PIVOT, vector.times(minus_gain, minus_pivot))
-        vector.store(work, 4 * row + _SUBSTITUTE, substitute)
+        vector.store(work, _PIVOT * rows + row, vector.times(minus_gain, minus_pivot))
+        vector.store(work, _SUBSTITUTE * rows + row, substitute)
     # The two sweeps meet in a 2 x 2 system; this is one over its determinant.
     determinant = vector.times_plus(substitute, vector.other_side(substitute), minus_one)
     vector.store(work, 4 * rows, vector.negative_inverse(determinant))
@@ -176,24 +176,25 @@ def _apply_depth(depth: np.ndarray, real: np.ndarray, imaginary: np.ndarray, pro
 
 @inner
 def _add_terms(
-    product: np.ndarray, work: np.ndarray, real: np.ndarray, imaginary: np.ndarray, rows: int, lanes: tuple
+    product: np.ndarray, work: np.ndarray, real: np.ndarray, imaginary: np.ndarray, rows: int, keep: bool, lanes: tuple
 ) -> None:
-    """u += Σ gain (M + pole D)⁻¹ product. Each term's share stays in the work array."""
+    """u += Σ gain (M + pole D)⁻¹ product. With `keep`, each term's share stays in the work array."""
     product_real, product_imaginary = product[0], product[1]
     z = vector.spread(product_real, product_imaginary, 0, lanes)
     for row in range(rows):
         right = vector.spread(product_real, product_imaginary, row, lanes)
-        z = vector.times_plus(vector.load(work, 4 * row + _ELIMINATE, lanes), z, right)
-        vector.store(work, 4 * row + _SOLUTION, vector.times(vector.load(work, 4 * row + _PIVOT, lanes), z))
+        z = vector.times_plus(vector.load(work, _ELIMINATE * rows + row, lanes), z, right)
+        vector.store(work, _SOLUTION * rows + row, vector.times(vector.load(work, _PIVOT * rows + row, lanes), z))
 
-    last = 4 * (rows - 1)
-    middle = vector.load(work, last + _SOLUTION, lanes)
-    middle = vector.times_plus(vector.load(work, last + _SUBSTITUTE, lanes), vector.other_side(middle), middle)
+    last = rows - 1
+    middle = vector.load(work, _SOLUTION * rows + last, lanes)
+    middle = vector.times_plus(vector.load(work, _SUBSTITUTE * rows + last, lanes), vector.other_side(middle), middle)
     x = vector.other_side(vector.times(middle, vector.load(work, 4 * rows, lanes)))
     for row in range(rows - 1, -1, -1):
-        eliminated = vector.load(work, 4 * row + _SOLUTION, lanes)
-        x = vector.times_plus(vector.load(work, 4 * row + _SUBSTITUTE, lanes), x, eliminated)
-        vector.store(work, 4 * row + _SOLUTION, x)
+        eliminated = vector.load(work, _SOLUTION * rows + row, lanes)
+        x = vector.times_plus(vector.load(work, _SUBSTITUTE * rows + row, lanes), x, eliminated)
+        if keep:
+            vector.store(work, _SOLUTION * rows + row, x)
         vector.add_lane_sums(real, imaginary, row + 1, x)
 
 
@@ -224,7 +225,8 @@ def take_steps(
     )
     for step in range(first, stop):
         _apply_depth(depth, real, imaginary, product, rows)
-        _add_terms(product, work, real, imaginary, rows, lanes)
+        within = output < at_steps.size and at_steps[output] < step + 1
+        _add_terms(product, work, real, imaginary, rows, within, lanes)
         while output < at_steps.size and at_steps[output] <= step + 1:
             fraction = max(at_steps[output] - step, 0.0)
             factors = _undone_at(undone, fraction, lanes) if fraction < 1 else nothing
@@ -238,7 +240,7 @@ def take_steps(
                         value_real += weight * real[place + 2]
                         value_imaginary += weight * imaginary[place + 2]
                         if fraction < 1:
-                            share = vector.load(work, 4 * (place >> 1) + _SOLUTION, lanes)
+                            share = vector.load(work, _SOLUTION * rows + (place >> 1), lanes)
                             shares = vector.times_plus(vector.on_side(weight, place & 1, nothing), share, shares)
                 back = vector.total(vector.times(factors, shares))
                 values[written] = complex(value_real + back[0], value_imaginary + back[1])
