@@ -11,7 +11,7 @@ import farfield
 
 SOURCE = Path(farfield.__file__).parent
 LAYERS = {"app": 3, "infrasound": 2, "ocean": 2, "pe": 1, "factory": 1, "learning": 1, "earth": 0, "files": 0}
-WITHIN_A_LAYER = {("learning", "factory")}
+WITHIN_A_LAYER = {("learning", "factory"), ("earth", "files")}
 NUMERICS = {"numpy", "numba", "scipy", "xarray", "dask", "netCDF4", "matplotlib"}
 FRAMEWORKS = {"torch", "pytorch_lightning", "snakemake"}
 
