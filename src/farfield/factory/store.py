@@ -146,6 +146,10 @@ class Dataset:
         self.config: dict[str, Any] = json.loads(file.config)
         self.samples: int = file.dimensions[SAMPLE].size
 
+    def require_part(self, part: str) -> None:
+        if self.attributes["part"] != part:
+            raise InputError(f"{self.path}: holds {self.attributes['part']} data; give an {part} dataset")
+
     def whole(self, name: str) -> np.ndarray:
         """An axis, or a variable with a few values a sample."""
         return self._unpacked(name, self._file[name][:])

@@ -45,6 +45,11 @@ def area_statistics(baseline: Baseline, receivers: Receivers, length_m: float, h
     return _box_pdfs(bins, baseline.wet, *baseline.nearest(receivers), half_length, half_heights, pdfs.BINS)
 
 
+def pdfs_in_box(baseline: Baseline, receivers: Receivers, box: dict[str, float]) -> np.ndarray:
+    """Area Statistics with a model card's `area_box`, as [range, depth, bin]."""
+    return area_statistics(baseline, receivers, box["length_m"], np.array([box["height_m"]]))[0]
+
+
 @njit(cache=True, nogil=True)
 def _box_pdfs(
     bins: np.ndarray,

@@ -47,6 +47,7 @@ class _Source:
     """`frequencies_hz` is [band, frequency within it]."""
 
     depth_m: float
+    centre_hz: np.ndarray
     frequencies_hz: np.ndarray
     level_db: np.ndarray
 
@@ -105,7 +106,7 @@ def received_level_map(
     band_db = np.full((len(source.level_db), *level_db.shape[1:]), np.nan, np.float32)
     # Every radial is built first, so that a fault in the data stops the work at once.
     radials = [build_environment(latitude, longitude, b, date, range_km, end_at_coast=True, **data) for b in bearings]
-    scenes = [scene_of(radial, float(np.min(frequency_hz)), source_depth_m, absorption) for radial in radials]
+    scenes = [scene_of(radial, source.centre_hz[0], source_depth_m, absorption) for radial in radials]
     perturbers, finished = [Perturber(scene, uncertainty) for scene in scenes if members], count(1)
 
     def run(task: tuple[int, int]) -> None:
@@ -127,7 +128,7 @@ def received_level_map(
     fan_out(run, list(product(range(len(bearings)), range(1 + members))), workers)
 
     result = radial_dataset(Ray(latitude, longitude, 0), bearings, range_m, radials, range_km, level_db[0])
-    result = result.assign_coords(frequency_hz=np.exp(np.log(source.frequencies_hz).mean(axis=1)).round(6))
+    result = result.assign_coords(frequency_hz=source.centre_hz)
     result["source_level_db"] = "frequency_hz", source.level_db
     result["band_level_db"] = ("frequency_hz", "bearing_deg", "range_m"), band_db
     if members:
@@ -155,9 +156,8 @@ def _source(centres: Numbers, levels: Numbers, depth_m: float, octaves: float, e
     require_between("the width of a band", octaves, 0, 1, "octaves")
     require_between("the count within a band", each, 1, 100, "frequencies")
     order, each = np.argsort(centre_hz), each if octaves else 1
-    return _Source(
-        depth_m, np.outer(centre_hz[order], 2 ** (octaves * ((np.arange(each) + 0.5) / each - 0.5))), level_db[order]
-    )
+    ratios = 2 ** (octaves * ((np.arange(each) + 0.5) / each - 0.5))
+    return _Source(depth_m, centre_hz[order], np.outer(centre_hz[order], ratios), level_db[order])
 
 
 def _depths_m(environment: Environment, source_depth_m: float, receiver_depth_m: float | None) -> np.ndarray:

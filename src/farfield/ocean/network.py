@@ -8,11 +8,11 @@ from torch import nn
 from torch.nn.utils.parametrizations import weight_norm
 
 from farfield.files.errors import InputError
+from farfield.learning.batches import Batch
 from farfield.learning.model_file import Card, read_card, read_weights
 from farfield.ocean import pdfs
 from farfield.ocean.config import PdfNetworkConfig
 
-Batch = dict[str, torch.Tensor]
 _ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "swish": nn.SiLU}
 _BINS_BELOW_LEVEL = 45
 _TYPICAL_SD_DB, _LEAST_SD_DB = 6.0, 0.1

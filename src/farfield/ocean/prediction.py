@@ -10,7 +10,7 @@ from farfield.earth.windows import embedded
 from farfield.files.errors import InputError
 from farfield.learning.model_file import Card, read_card
 from farfield.ocean import pdfs
-from farfield.ocean.baseline import Baseline, area_statistics, solve_baseline
+from farfield.ocean.baseline import Baseline, pdfs_in_box, solve_baseline
 from farfield.ocean.environment import Environment, Scene, scene_of
 from farfield.ocean.grid import Resolution, resolution_for, solve
 from farfield.ocean.monte_carlo import MonteCarlo
@@ -63,7 +63,7 @@ def tl_pdf(
     resolution = resolution_for(accuracy)
     baseline = solve_baseline(scene, resolution)
     if method == "area":
-        pdf = area_statistics(baseline, request.receivers, box["length_m"], np.array([box["height_m"]]))[0]
+        pdf = pdfs_in_box(baseline, request.receivers, box)
         how = f"Area Statistics in a box {box['length_m']:g} m long and {box['height_m']:g} m high"
     else:
         pdf, how = _by_network(path, scene, baseline, request.receivers), f"the {card['network']['head']} networks"

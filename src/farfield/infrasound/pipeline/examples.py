@@ -34,8 +34,7 @@ def examples(dataset: Dataset, chosen: np.ndarray, *extra: str) -> Examples:
 def load_model(path: Path, dataset: Dataset) -> tuple[Crnn, Card]:
     """A saved network, after checking that the dataset lies within what it was trained for."""
     card = read_card(path)
-    if dataset.attributes["part"] != card["part"]:
-        raise InputError(f"{dataset.path}: holds {dataset.attributes['part']} data; give a {card['part']} dataset")
+    dataset.require_part(card["part"])
     trained, range_km, frequencies_hz = card["ranges"], dataset.whole("range_km")[-1], dataset.whole("frequency_hz")
     lowest_hz, highest_hz = trained["frequencies_hz"][0], trained["frequencies_hz"][-1]
     if range_km != trained["range_km"] or frequencies_hz.min() < lowest_hz or frequencies_hz.max() > highest_hz:

@@ -9,7 +9,7 @@ import numpy as np
 from farfield.factory.store import Dataset, open_dataset
 from farfield.learning.model_file import Card
 from farfield.ocean import pdfs
-from farfield.ocean.baseline import area_statistics
+from farfield.ocean.baseline import pdfs_in_box
 from farfield.ocean.pipeline.examples import TestCase, held_out_cases, load_model
 from farfield.ocean.pipeline.scores import RANGE_BANDS_KM, Tally
 
@@ -44,8 +44,7 @@ def evaluate(model_path: Path, dataset_path: Path, figure_folder: Path | None = 
 
 
 def area_pdfs(case: TestCase, card: Card) -> np.ndarray:
-    box = card["area_box"]
-    return area_statistics(case.baseline, case.receivers, box["length_m"], np.array([box["height_m"]]))[0][case.scored]
+    return pdfs_in_box(case.baseline, case.receivers, card["area_box"])[case.scored]
 
 
 def _errors(dataset: Dataset, case: TestCase, area: np.ndarray) -> dict[str, np.ndarray]:

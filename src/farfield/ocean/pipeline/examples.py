@@ -27,11 +27,6 @@ _FIELDS = ("baseline_tl_db", "wet", "depth_step_m", "frequency_hz")
 _BATCH_EXAMPLES = 8192
 
 
-def require_ocean(dataset: Dataset) -> None:
-    if dataset.attributes["part"] != "ocean":
-        raise InputError(f"{dataset.path}: holds {dataset.attributes['part']} data; give an ocean dataset")
-
-
 def examples(dataset: Dataset, chosen: np.ndarray, patch: Patch) -> Examples:
     """The receivers marked in `chosen`, which is [case, range, level]."""
     range_index = np.rint(dataset.whole("range_m") / RANGE_STEP_M).astype(np.int64) - 1
@@ -75,7 +70,7 @@ class TestCase:
 
 
 def load_model(path: Path, dataset: Dataset) -> tuple[FoldEnsemble, Card]:
-    require_ocean(dataset)
+    dataset.require_part("ocean")
     network, card = load_ensemble(path)
     sources = (dataset.whole(name) for name in ("name", "frequency_hz", "source_depth_m", "range_km"))
     for name, *source in zip(*sources, strict=True):

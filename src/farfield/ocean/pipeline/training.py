@@ -14,7 +14,7 @@ from farfield.learning.batches import Examples
 from farfield.learning.model_file import Card, read_card, read_weights, save_model
 from farfield.ocean.config import OceanModel
 from farfield.ocean.network import PdfNetwork
-from farfield.ocean.pipeline.examples import examples, fold_of_cases, require_ocean
+from farfield.ocean.pipeline.examples import examples, fold_of_cases
 
 _STATISTICS_BATCHES, _STATISTICS_BATCH_SIZE = 10, 2048
 
@@ -32,7 +32,7 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
 def fit_fold(dataset: Dataset, config: OceanModel, fold: int) -> tuple[PdfNetwork, list[dict[str, float]]]:
     from farfield.learning.loop import fit  # Lightning takes seconds to import, which merging is spared
 
-    require_ocean(dataset)
+    dataset.require_part("ocean")
     folds, is_example = fold_of_cases(dataset, config.runs, config.training.seed), dataset.whole("example") > 0
     training, validation = (
         examples(dataset, is_example & cases[:, None, None], config.network.patch)
