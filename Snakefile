@@ -9,6 +9,7 @@ configfile: f"{workflow.basedir}/config/config.yaml"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/infrasound.smk"
 include: "workflow/rules/ocean.smk"
+include: "workflow/rules/footprint.smk"
 
 
 rule all:
@@ -25,3 +26,8 @@ rule infrasound:
 rule ocean:
     input:
         build.part_reports["ocean"].target(),
+
+
+rule footprint:
+    input:
+        build.part_reports["footprint"].target(),

@@ -40,3 +40,17 @@ ocean:
       dataset: global
       network:
         head: ln3
+
+footprint:
+  datasets:
+    global:
+      sites:
+        count: 120
+      members: 12
+      hours: 12
+      particles: 200
+      cells: 32
+      cell_km: 6
+  models:
+    footnet:
+      dataset: global

@@ -1,7 +1,7 @@
 """A data factory for long-range propagation."""
 
-from farfield import infrasound, ocean
+from farfield import footprint, infrasound, ocean
 from farfield.files.errors import InputError
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "infrasound", "ocean"]
+__all__ = ["InputError", "footprint", "infrasound", "ocean"]

@@ -24,7 +24,7 @@ def test_paper_config_has_the_papers_counts():
     per_member = len(dataset.directions_deg) * len(dataset.projections_deg)
     site = np.repeat([site_at(frozen["sites"], index).name for index in range(sites)], dataset.members * per_member)
     member = np.tile(np.repeat(np.arange(dataset.members), per_member), sites)
-    splits = assign_splits(site, member, len(dataset.frequencies_hz), model.split, 0)
+    splits = assign_splits(site, member >= model.split.training_members, len(dataset.frequencies_hz), model.split, 0)
     assert splits.size == 129_600
     counted = (Split.TRAINING, Split.VALIDATION, Split.RANDOM_TEST, Split.HELD_OUT_SITES)
     assert [(splits == split).sum() for split in counted] == [42_000, 12_000, 6_000, 9_600]

@@ -58,7 +58,7 @@ def test_more_sites_move_none_across_the_split():
 
 def test_runs_redraw_validation_but_never_touch_a_test_set():
     site, member = np.repeat(np.arange(30).astype(str), 12), np.tile(np.arange(3), 120)
-    first, second = (assign_splits(site, member, 5, SplitConfig(), seed) for seed in (1, 2))
+    first, second = (assign_splits(site, member >= 2, 5, SplitConfig(), seed) for seed in (1, 2))
     assert np.array_equal(np.maximum(first, Split.VALIDATION), np.maximum(second, Split.VALIDATION))
     assert not np.array_equal(first, second)
     used = (first <= Split.RANDOM_TEST).any(axis=1)

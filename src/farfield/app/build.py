@@ -11,7 +11,7 @@ from farfield.factory.shards import plan_shards
 from farfield.files.errors import InputError
 
 RESULTS = Path("results")
-PARTS = ("infrasound", "ocean")
+PARTS = ("infrasound", "ocean", "footprint")
 _SHARED_CODE_VERSIONS = {"assemble": 1, "report": 1}
 
 

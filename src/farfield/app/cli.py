@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import farfield
-from farfield.app import infrasound_commands, ocean_commands, stage_commands
+from farfield.app import footprint_commands, infrasound_commands, ocean_commands, stage_commands
 from farfield.files.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(infrasound_commands.commands, name="infrasound")
 app.add_typer(ocean_commands.commands, name="ocean")
+app.add_typer(footprint_commands.commands, name="footprint")
 app.add_typer(stage_commands.commands, name="stage")
 app.command()(stage_commands.evaluate)
 

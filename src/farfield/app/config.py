@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from farfield.factory.config import Name, Section
+from farfield.footprint.config import FootprintConfig
 from farfield.infrasound.config import InfrasoundConfig
 from farfield.ocean.config import OceanConfig
 
@@ -16,6 +17,7 @@ class Config(Section):
     threads: int = Field(8, ge=1, description="The most cores that one job uses.")
     infrasound: InfrasoundConfig = InfrasoundConfig()
     ocean: OceanConfig = OceanConfig()
+    footprint: FootprintConfig = FootprintConfig()
 
 
 def validate_config(values: Mapping[str, Any]) -> Config:

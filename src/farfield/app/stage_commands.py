@@ -99,10 +99,11 @@ def train(
     output: Output,
     run: int = 0,
     tuned: Annotated[Path | None, Option(help="What `stage tune` wrote.")] = None,
+    history: Annotated[int | None, Option(help="FootNet: train with these hours of history, to compare.")] = None,
     threads: Threads = None,
 ) -> None:
     """Train one run of a model."""
-    frozen = _with(settings, tuned=tuned)
+    frozen = _with(settings, tuned=tuned) | {"history_hours": history}
     _use_torch_threads(threads)
     pipeline(frozen["part"]).train(frozen, dataset, run, output)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
+from farfield.earth.axes import read_block
 from farfield.earth.places import place_name
 from farfield.files.errors import InputError
 
@@ -129,15 +130,13 @@ class Gridded:
     def _window(self, rows: slice, columns: np.ndarray, at: Mapping[str, int]) -> np.ndarray:
         """As [row, column, other dimensions]. One that crosses the grid's seam is read in pieces."""
         columns = (columns + self._first_column) % (self._period or len(self._longitudes))
-        kept = [name for name in self.variable.dimensions if name not in at]
         pieces = []
         for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1):
             chosen = {**at, self._dimensions[0]: rows, self._dimensions[1]: slice(run[0], run[-1] + 1)}
-            values = self.variable[tuple(chosen.get(name, slice(None)) for name in self.variable.dimensions)]
-            values = np.ma.filled(values.astype(np.float32), np.nan)
+            values = read_block(self.variable, chosen, self._dimensions)
             if self._zero_is_missing:
                 values[values == 0] = np.nan
-            pieces.append(np.moveaxis(values, [kept.index(name) for name in self._dimensions], [0, 1]))
+            pieces.append(np.moveaxis(values, [-2, -1], [0, 1]))
         return np.concatenate(pieces, axis=1)
 
 

@@ -1,6 +1,5 @@
 """Turn the config's sites into a fixed list, or into a rule that gives the site at any index."""
 
-import glob
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ from farfield.earth.places import grid_point, grid_shape, place_name, sequence_p
 from farfield.factory.config import Place, Sites
 from farfield.factory.settings import checksum
 from farfield.files.errors import InputError
+from farfield.files.patterns import matching_files
 from farfield.files.tables import read_table
 
 _PLACE_COLUMNS = {
@@ -35,7 +35,7 @@ class Site:
 def freeze_sites(sites: Sites, files_read_for: Callable[[Path], list[Path]]) -> tuple[dict[str, Any], int]:
     """A description for the settings file, which holds no count, and the number of sites."""
     if sites.files is not None:
-        listed = [_file_site(path, files_read_for) for path in _matching_files(sites.files)]
+        listed = [_file_site(path, files_read_for) for path in matching_files(sites.files, "sites.files")]
     elif sites.places is not None:
         places = _read_places(Path(sites.places).expanduser()) if isinstance(sites.places, str) else sites.places
         listed = [_place_site(place) for place in places]
@@ -64,20 +64,6 @@ def site_at(frozen: dict[str, Any], index: int) -> Site:
         return Site(**frozen["list"][index])
     point = grid_point(index, frozen["grid_step_deg"]) if "grid_step_deg" in frozen else sequence_point(index)
     return Site(place_name(*point), *point)
-
-
-def _matching_files(patterns: list[str] | str) -> list[Path]:
-    paths: set[Path] = set()
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        path = Path(pattern).expanduser()
-        matches = [path] if path.is_file() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-        files = {match for match in matches if match.is_file()}
-        if path.is_dir():
-            raise InputError(f"sites.files: {pattern!r} is a folder; give a pattern such as {str(path / '*.met')!r}")
-        if not files:
-            raise InputError(f"sites.files: no file matches {pattern!r}; paths start from the workflow's folder")
-        paths |= files
-    return sorted(paths)
 
 
 def _file_site(path: Path, files_read_for: Callable[[Path], list[Path]]) -> Site:

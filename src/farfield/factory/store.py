@@ -148,7 +148,7 @@ class Dataset:
 
     def require_part(self, part: str) -> None:
         if self.attributes["part"] != part:
-            raise InputError(f"{self.path}: holds {self.attributes['part']} data; give an {part} dataset")
+            raise InputError(f"{self.path}: holds {self.attributes['part']} data; give a dataset of {part}")
 
     def whole(self, name: str) -> np.ndarray:
         """An axis, or a variable with a few values a sample."""

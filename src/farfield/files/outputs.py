@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING, TextIO
 
 from farfield.files.atomic import atomic_path
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
 
+NETCDF_LOCK = RLock()  # the netCDF library is not thread-safe, even between files
 _ROWS_PER_WRITE = 100_000
 
 
@@ -32,7 +34,7 @@ def write_each(
     table: "xr.Dataset",
     columns: Sequence[str],
     remarks: Sequence[str],
-    draw: Callable[[], "Figure"],
+    draw: Callable[[], "Figure"] | None = None,
 ) -> None:
     """The table's columns to a .csv, the result to a .nc and the drawing to a .png. With no target, print CSV."""
     if not targets:
@@ -43,7 +45,7 @@ def write_each(
                 write_csv(target, table, columns, remarks)
             case ".nc":
                 write_netcdf(target, result)
-            case ".png":
+            case ".png" if draw:
                 write_figure(target, draw())
 
 
@@ -62,7 +64,9 @@ def write_table(stream: TextIO, result: "xr.Dataset", columns: Sequence[str], re
     stream.write(",".join(columns) + "\n")
     order = max((result[name].dims for name in columns), key=len)
     arrays = [array.transpose(*order).values for array in xr.broadcast(*(result[name] for name in columns))]
-    row = ",".join("%.3f" if name.endswith("_db") else "%.10g" for name in columns) + "\n"
+    arrays = [np.datetime_as_string(each, "s").astype(object) if each.dtype.kind == "M" else each for each in arrays]
+    forms = ("%.3f" if name.endswith("_db") else "%.10g" for name in columns)
+    row = ",".join("%s" if array.dtype == object else form for array, form in zip(arrays, forms, strict=True)) + "\n"
     for first in range(0, arrays[0].size, _ROWS_PER_WRITE):
         block = np.stack([array.flat[first : first + _ROWS_PER_WRITE] for array in arrays], axis=1)
         stream.write(row * len(block) % tuple(block.ravel().tolist()))
@@ -74,8 +78,9 @@ def write_csv(target: Path, result: "xr.Dataset", columns: Sequence[str], remark
 
 
 def write_netcdf(target: Path, result: "xr.Dataset") -> None:
-    with atomic_path(target) as partial:
-        result.to_netcdf(partial, engine="netcdf4", encoding={name: {"_FillValue": None} for name in result.coords})
+    unfilled = {name: result[name].encoding | {"_FillValue": None} for name in result.coords}
+    with NETCDF_LOCK, atomic_path(target) as partial:
+        result.to_netcdf(partial, engine="netcdf4", encoding=unfilled)
 
 
 def write_figure(target: Path, figure: "Figure") -> None:

@@ -16,7 +16,7 @@ from farfield.infrasound.options import (
     Accuracy,
 )
 from farfield.infrasound.summary_file import files_read_for
-from farfield.learning.config import SplitModelConfig, require_known_datasets
+from farfield.learning.config import ModelConfig, SplitConfig, require_known_datasets
 
 # The order of a list carries no meaning, so reordering it must rerun nothing.
 _AsSet = AfterValidator(lambda values: sorted(set(values)))
@@ -65,7 +65,8 @@ class UncertaintyConfig(Section):
     dropout_passes: int = Field(20, ge=2, le=1000)
 
 
-class InfrasoundModel(SplitModelConfig):
+class InfrasoundModel(ModelConfig):
+    split: SplitConfig = SplitConfig()
     network: CrnnConfig = CrnnConfig()
     uncertainty: UncertaintyConfig = UncertaintyConfig()
 

@@ -8,10 +8,9 @@ from pydantic import Field, model_validator
 from farfield.factory.config import Name, Section
 
 
-class SplitConfig(Section):
+class SiteSplit(Section):
     seed: int = Field(0, description="Salts the hash that puts each site on one side.")
     held_out_sites: float = Field(0.2, gt=0, lt=1, description="Each site's chance of being kept out of training.")
-    training_members: int = Field(2, ge=1, description="Members from this number on are kept out of training.")
     validation: float = Field(0.15, gt=0, lt=1, description="Share of the remaining examples that steers training.")
     random_test: float = Field(0.1, ge=0, lt=1, description="Share of them that forms a random test set.")
 
@@ -20,6 +19,10 @@ class SplitConfig(Section):
         if self.validation + self.random_test > 0.9:
             raise ValueError("validation and random_test leave nothing to train on; keep their sum to 0.9 or less")
         return self
+
+
+class SplitConfig(SiteSplit):
+    training_members: int = Field(2, ge=1, description="Members from this number on are kept out of training.")
 
 
 class TrainingConfig(Section):
@@ -43,12 +46,6 @@ class ModelConfig(Section):
     def stages(self) -> dict[str, dict[str, Any]]:
         """What each of the model's stages reads."""
         raise NotImplementedError
-
-
-class SplitModelConfig(ModelConfig):
-    """A model that divides its dataset itself."""
-
-    split: SplitConfig = SplitConfig()
 
 
 def require_known_datasets(models: Mapping[str, ModelConfig], datasets: Mapping[str, object]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from farfield.factory.seeds import identity_hash, random_stream, unit_hash
 from farfield.factory.store import Dataset
 from farfield.files.errors import InputError
-from farfield.learning.config import SplitConfig, SplitModelConfig
+from farfield.learning.config import SiteSplit, SplitConfig, TrainingConfig
 
 
 class Split(IntEnum):
@@ -21,7 +21,7 @@ class Split(IntEnum):
     HELD_OUT_SITES = 4
 
 
-def held_out_sites(names: Iterable[str], split: SplitConfig) -> set[str]:
+def held_out_sites(names: Iterable[str], split: SiteSplit) -> set[str]:
     """A site's side follows from its name alone. Only if that leaves a side empty does the nearest site cross."""
     draws = {name: unit_hash(split.seed, "held out", name) for name in names}
     if len(draws) < 2:
@@ -30,8 +30,11 @@ def held_out_sites(names: Iterable[str], split: SplitConfig) -> set[str]:
     return {ordered[0], *(name for name in ordered[:-1] if draws[name] < split.held_out_sites)}
 
 
-def assign_splits(site: np.ndarray, member: np.ndarray, columns: int, split: SplitConfig, run_seed: int) -> np.ndarray:
-    """The `Split` of every example, as [sample, column]. Only training and validation depend on `run_seed`."""
+def assign_splits(site: np.ndarray, withheld: np.ndarray, columns: int, split: SiteSplit, run_seed: int) -> np.ndarray:
+    """The `Split` of every example, as [sample, column]. Only training and validation depend on `run_seed`.
+
+    `withheld` marks the samples that no site may train on, such as later members or times.
+    """
     names, site_of_sample = np.unique(site.astype(str), return_inverse=True)
     held_out = held_out_sites(names.tolist(), split)
     splits = np.full((len(site), columns), Split.HELD_OUT_MEMBERS, np.int8)
@@ -40,7 +43,7 @@ def assign_splits(site: np.ndarray, member: np.ndarray, columns: int, split: Spl
         if name in held_out:
             splits[samples] = Split.HELD_OUT_SITES
             continue
-        samples = samples[member[samples] < split.training_members]
+        samples = samples[~withheld[samples]]
         drawn = np.full(len(samples) * columns, Split.TRAINING, np.int8)
         random = random_stream(split.seed, "test", name)
         # Rounding at random keeps the shares right even when each site has only a few examples.
@@ -64,17 +67,19 @@ class RunPlan:
     card: dict[str, Any]
 
 
-def plan_run(dataset: Dataset, columns: int, config: SplitModelConfig, run: int) -> RunPlan:
-    seed, site = identity_hash(config.training.seed, run) % 2**63, dataset.whole("site")
-    splits = assign_splits(site, dataset.whole("member"), columns, config.split, seed)
-    counts = {split.name.lower(): int((splits == split).sum()) for split in Split}
+def plan_run(
+    dataset: Dataset, columns: int, withheld: np.ndarray, split: SiteSplit, training: TrainingConfig, run: int
+) -> RunPlan:
+    seed, site = identity_hash(training.seed, run) % 2**63, dataset.whole("site")
+    splits = assign_splits(site, withheld, columns, split, seed)
+    counts = {each.name.lower(): int((splits == each).sum()) for each in Split}
     if counts["training"] < 2 or not counts["validation"]:
         raise InputError(f"{dataset.path}: too few examples to train and validate; add sites or members")
     data = {name: dataset.attributes[name] for name in ("identity", "comment")}
     data |= {name: int(dataset.attributes[name]) for name in ("sites", "members")}
     data |= {"config": dataset.config, "examples": counts}
     data["training_sites"] = sorted(set(site[splits[:, 0] != Split.HELD_OUT_SITES]))
-    card = {"run": run, "split": config.split.model_dump(), "training": config.training.model_dump(), "data": data}
+    card = {"run": run, "split": split.model_dump(), "training": training.model_dump(), "data": data}
     return RunPlan(seed, splits == Split.TRAINING, splits == Split.VALIDATION, card)
 
 
@@ -82,7 +87,8 @@ def scoring_sets(dataset: Dataset, columns: int, card: dict[str, Any]) -> dict[s
     """The sets of examples to score a model on, the strictest first. Empty sets are left out."""
     site = dataset.whole("site")
     if dataset.attributes["identity"] == card["data"]["identity"]:
-        splits = assign_splits(site, dataset.whole("member"), columns, SplitConfig.model_validate(card["split"]), 0)
+        split = SplitConfig.model_validate(card["split"])
+        splits = assign_splits(site, dataset.whole("member") >= split.training_members, columns, split, 0)
         sets = {s.name.lower(): splits == s for s in (Split.HELD_OUT_SITES, Split.HELD_OUT_MEMBERS, Split.RANDOM_TEST)}
     else:
         seen = np.repeat(np.isin(site.astype(str), card["data"]["training_sites"])[:, None], columns, axis=1)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farfield.compiling import cached, inner
 from farfield.ocean import rows
 from farfield.pe import kernels
-from farfield.pe.compiling import cached, inner
 
 
 class Medium(NamedTuple):
@@ -51,7 +51,7 @@ class _Scratch(NamedTuple):
     alpha: np.ndarray
 
 
-@cached("farfield.ocean.rows", "farfield.ocean.section")
+@cached("farfield.pe.lanes", "farfield.pe.kernels", "farfield.ocean.rows", "farfield.ocean.section")
 def run(
     field: np.ndarray,
     from_source: bool,

@@ -15,8 +15,8 @@ import math
 
 import numpy as np
 
+from farfield.compiling import inlined, inner
 from farfield.ocean.section import ATTENUATION, DENSITY, SPEED
-from farfield.pe.compiling import inlined, inner
 
 # RAMGEO's cells. An index is (k/k0)² − 1, and takes two places: its real and imaginary parts.
 _INDEX, _INVERSE_DENSITY, _ALPHA = 0, 2, 3

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from farfield.compiling import cached, inlined, inner
 from farfield.pe import lanes as vector
-from farfield.pe.compiling import cached, inlined, inner
 
 # Added to every right-hand side. It keeps the decaying field in absorbing layers clear of slow denormal numbers.
 _DENORMAL_GUARD = 1e-18
@@ -249,7 +249,7 @@ def take_steps(
     progress[0], progress[1] = output, written
 
 
-@cached()
+@cached("farfield.pe.lanes")
 def advance(
     field: np.ndarray,
     mass: np.ndarray,

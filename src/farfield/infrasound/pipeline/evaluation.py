@@ -12,6 +12,7 @@ from farfield.infrasound.crnn import Crnn
 from farfield.infrasound.pipeline import figures
 from farfield.infrasound.pipeline.examples import examples, load_model
 from farfield.infrasound.pipeline.scores import Errors, point_errors, range_bands
+from farfield.learning.histories import draw_histories
 from farfield.learning.inference import predict
 from farfield.learning.splits import scoring_sets
 
@@ -43,7 +44,7 @@ def evaluate(model_path: Path, dataset_path: Path, figure_folder: Path | None = 
         strictest = next(iter(scored.values()))
         figures.draw_examples(figure_folder / "examples.png", range_km, strictest.curves)
         figures.draw_errors(figure_folder / "errors.png", range_km, strictest.errors, strictest.rmse_against_range)
-        figures.draw_history(figure_folder / "history.png", card["history"])
+        draw_histories(figure_folder / "history.png", [card["history"]], "RMSE of standardised loss")
         for name, result in scored.items():
             figures.draw_sorted_panels(figure_folder / f"sorted_{name}.png", range_km, result.curves)
     return {"weather": weather, "sets": {name: result.errors.scores() for name, result in scored.items()}}

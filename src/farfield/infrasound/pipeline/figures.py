@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from farfield.files.outputs import write_figure
 from farfield.infrasound.pipeline.scores import Errors, relative_error_percent
@@ -99,17 +98,6 @@ def draw_errors(target: Path, range_km: np.ndarray, errors: Errors, rmse_against
     groups = [mrae[errors.frequency_hz == frequency] for frequency in frequencies]
     by_frequency.boxplot(groups, tick_labels=[f"{f:g}" for f in frequencies], whis=(5, 95), showfliers=False)
     by_frequency.set(xlabel="Frequency (Hz)", ylabel="MRAE of an example (%)", ylim=(0, None))
-    write_figure(target, figure)
-
-
-def draw_history(target: Path, history: list[dict[str, float]]) -> None:
-    figure = Figure(figsize=(6, 3), layout="constrained")
-    axes = figure.subplots()
-    for name in ("training", "validation"):
-        axes.plot(range(1, len(history) + 1), [epoch[f"{name}_loss"] for epoch in history], ".-", label=name.title())
-    axes.set(xlabel="Epoch", ylabel="RMSE of standardised loss", ylim=(0, None))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend()
     write_figure(target, figure)
 
 

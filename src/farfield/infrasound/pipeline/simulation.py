@@ -10,7 +10,7 @@ import numpy as np
 
 from farfield.factory.fanout import available_cores, fan_out
 from farfield.factory.seeds import random_stream
-from farfield.factory.settings import require_unchanged
+from farfield.factory.settings import recorded, require_unchanged
 from farfield.factory.shards import Shard
 from farfield.factory.sites import Site, site_at
 from farfield.factory.store import write_shard
@@ -129,16 +129,8 @@ def _solved(recipe: InfrasoundDataset, path: Slice, name: str, with_twin: bool) 
 
 
 def _attributes(settings: dict[str, Any], recipe: InfrasoundDataset) -> dict[str, Any]:
-    # Files are recorded by name and checksum, so that a shared dataset does not reveal its maker's folders.
-    files = {
-        site["name"]: sorted(site["checksums"].values()) for site in settings["sites"].get("list", []) if site["file"]
-    }
-    described = settings["recipe"] | {
-        "header_file": recipe.header_file and Path(recipe.header_file).name,
-        "input_sha256": files | {Path(path).name: [digest] for path, digest in settings["checksums"].items()},
-        "code_version": settings["code_version"],
-    }
-    if files:
+    described = recorded(settings, ["header_file"])
+    if site_at(settings["sites"], 0).file:
         weather = "Atmospheres are the user's own files"
     else:
         weather = "The weather is synthetic: NRLMSISE-00 and HWM14 climatology"

@@ -22,7 +22,8 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
     config = InfrasoundModel.model_validate(settings["model"])
     with open_dataset(dataset_path) as dataset:
         shape = [len(dataset.whole(axis)) for axis in AXES]
-        plan = plan_run(dataset, shape[-1], config, run)
+        withheld = dataset.whole("member") >= config.split.training_members
+        plan = plan_run(dataset, shape[-1], withheld, config.split, config.training, run)
         training, validation = examples(dataset, plan.training), examples(dataset, plan.validation)
         torch.manual_seed(plan.seed)
         network = Crnn(config.network, *shape)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from farfield.factory.store import Dataset, open_dataset
+from farfield.learning.histories import draw_histories
 from farfield.learning.model_file import Card
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import pdfs_in_box
@@ -33,7 +34,7 @@ def evaluate(model_path: Path, dataset_path: Path, figure_folder: Path | None = 
         about = {"ocean": dataset.attributes["comment"], "members": int(dataset.attributes["members"])}
     if figure_folder is not None:
         figures.draw_distributions(figure_folder / "distributions.png", tallies["both"])
-        figures.draw_histories(figure_folder / "history.png", card["histories"])
+        draw_histories(figure_folder / "history.png", card["histories"], "Mean L1 error")
     return about | {
         "area_box": card["area_box"],
         "sets": {

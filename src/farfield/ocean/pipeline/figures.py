@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from farfield.files.outputs import write_figure
 from farfield.ocean import pdfs
@@ -77,19 +76,6 @@ def draw_distributions(target: Path, tally: Tally) -> None:
         axes.set(xlabel="L1 error", ylabel=label, xlim=(0, 2), ylim=(0, None))
     by_range.set(xlabel="Range (km)", ylabel="Mean L1 error", ylim=(0, None))
     figure.legend(*cumulative.get_legend_handles_labels(), loc="outside lower center", ncols=4, fontsize="small")
-    write_figure(target, figure)
-
-
-def draw_histories(target: Path, histories: list[list[dict[str, float]]]) -> None:
-    figure = Figure(figsize=(6, 3), layout="constrained")
-    axes = figure.subplots()
-    for name, colour in (("training", "C0"), ("validation", "C1")):
-        for history in histories:
-            (line,) = axes.plot(range(1, len(history) + 1), [epoch[f"{name}_loss"] for epoch in history], f"{colour}.-")
-        line.set_label(name.title())
-    axes.set(xlabel="Epoch", ylabel="Mean L1 error")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend()
     write_figure(target, figure)
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from farfield.factory.fanout import available_cores, fan_out
+from farfield.factory.settings import recorded
 from farfield.factory.shards import Shard
+from farfield.factory.sites import site_at
 from farfield.factory.store import write_shard
 from farfield.files.provenance import provenance
 from farfield.ocean import pdfs
@@ -63,14 +65,8 @@ def _case_blocks(
 
 
 def attributes(settings: dict[str, Any], recipe: OceanDataset) -> dict[str, Any]:
-    # Files are recorded by name and checksum, so that a shared dataset does not reveal its maker's folders.
-    decks = {site["name"]: [*site["checksums"].values()] for site in settings["sites"].get("list", []) if site["file"]}
-    described = settings["recipe"] | {"water": [Path(path).name for path in recipe.water]}
-    for key in ("relief", "seabed", "sediment_thickness"):
-        described[key] = Path(described[key]).name if isinstance(described[key], str) else described[key]
-    described["input_sha256"] = decks | {Path(path).name: [digest] for path, digest in settings["checksums"].items()}
-    described["code_version"] = settings["code_version"]
-    if decks:
+    described = recorded(settings, ["water", "relief", "seabed", "sediment_thickness"])
+    if site_at(settings["sites"], 0).file:
         ocean = "Environments are the user's ramgeo.in files"
     else:
         relief, water = described["relief"] or "ETOPO5", ", ".join(described["water"]) or "Levitus and WOA climatology"

@@ -9,18 +9,17 @@ from typing import Any
 from numba import njit
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
-_ENGINE = ("farfield.pe.compiling", "farfield.pe.lanes", "farfield.pe.kernels")
 
 inner = njit(**_OPTIONS)
 inlined = njit(inline="always", **_OPTIONS)
 
 
 def cached(*modules: str) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a kernel that calls the engine and the named modules, and keep it on disk.
+    """Compile a kernel that calls the named modules, and keep it on disk.
 
     numba watches only the kernel's own file, so the others' hash goes into the name that it is kept under.
     """
-    sources = (Path(str(spec.origin)).read_bytes() for name in (*_ENGINE, *modules) if (spec := find_spec(name)))
+    sources = (Path(str(spec.origin)).read_bytes() for name in (__name__, *modules) if (spec := find_spec(name)))
     digest = hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
     def decorate(function: Callable[..., Any]) -> Any:

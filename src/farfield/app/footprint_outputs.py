@@ -1,0 +1,98 @@
+"""What the footprint commands write and say."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from farfield import footprint
+from farfield.files import outputs
+from farfield.files.errors import InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+SUFFIXES = (".nc", ".csv", ".png")
+RECEPTOR_COLUMNS = ["time", "latitude", "longitude", "height_m"]
+_TOTALS = ("prior_total", "prior_total_sd", "posterior_total", "posterior_total_sd")
+
+
+class FootprintWriter:
+    """Writes one footprint to each target, or many into a folder under STILT's names."""
+
+    def __init__(self, targets: Sequence[Path], many: bool, inputs: Sequence[Path]) -> None:
+        self._targets, self._in_folder = targets, many or (len(targets) == 1 and targets[0].is_dir())
+        if many and (len(targets) > 1 or targets[0].suffix.lower() in SUFFIXES or targets[0].is_file()):
+            raise InputError(f"{targets[0]}: a table of receptors gives a file for each; give one folder")
+        for target in () if self._in_folder else targets:
+            outputs.check_output(target, SUFFIXES, inputs)
+
+    def __call__(self, result: "xr.Dataset") -> dict[str, Any]:
+        for target in [self._targets[0] / f"{result.receptor}_foot.nc"] if self._in_folder else self._targets:
+            match target.suffix.lower():
+                case ".nc":
+                    footprint.write_footprint(target, result)
+                case ".png":
+                    outputs.write_figure(target, footprint.plot_footprint(result))
+                case ".csv":
+                    filled = result.foot.to_series().loc[lambda foot: foot > 0].reset_index().to_xarray()
+                    outputs.write_csv(
+                        target,
+                        filled,
+                        ["time", "lat", "lon", "foot"],
+                        [result.comment, f"foot is in {result.foot.units}"],
+                    )
+        return result.attrs | {
+            "on_grid": float(result.foot.values.sum(dtype=float)),
+            "particles": result.sizes.get("particle"),
+        }
+
+
+def say_footprints(written: Sequence[dict[str, Any]]) -> None:
+    count, on_grid = len(written), sum(each["on_grid"] for each in written)
+    lines = [
+        f"{count:,} footprint{'s' * (count > 1)}, with a {'mean ' * (count > 1)}total of {on_grid / count:.4g} ppm per umol m-2 s-1 on the grid."
+    ]
+    if written[0]["particles"]:
+        total, left = sum(each["total"] for each in written), [each["particles_left_domain"] for each in written]
+        lines.append(f"{max(100 - 100 * on_grid / total, 0) if total else 0:.1f} % of the influence fell off the grid.")
+        among = f", in {sum(map(bool, left)):,} of the footprints" * (count > 1 and any(left))
+        lines.append(
+            f"{sum(left):,} of {count * written[0]['particles']:,} particles left the weather's domain{among}."
+        )
+    print(*lines, written[0]["comment"], file=sys.stderr)
+
+
+def inversion_summary(result: "xr.Dataset") -> dict[str, Any]:
+    scalars = ("reduced_chi_squared", "degrees_of_freedom", "background_offset", "background_offset_sd")
+    return {
+        "observations": result.sizes["observation"],
+        "rows_skipped": result.rows_skipped,
+        **{name: float(result[name]) for name in scalars},
+        "units": result.observed.units,
+        "mean_share_off_grid": float(result.share_off_grid.mean()),
+        "greatest_share_off_grid": float(result.share_off_grid.max()),
+        "total_units": result.prior_total.units,
+        "regions": {
+            region: {name: float(result[name][index]) for name in _TOTALS}
+            for index, region in enumerate(result.region.values.tolist())
+        },
+        "comment": result.comment,
+    }
+
+
+def say_inversion(summary: dict[str, Any]) -> None:
+    print(
+        "{observations:,} observations ({rows_skipped:,} rows without a value skipped): reduced chi-squared "
+        "{reduced_chi_squared:.2f}, {degrees_of_freedom:.1f} degrees of freedom for signal.\n"
+        "Background offset: {background_offset:.3g} +- {background_offset_sd:.2g} {units}.\n"
+        "Share of a footprint off the grid: {mean_share_off_grid:.1%} on average, {greatest_share_off_grid:.1%} at most.\n"
+        "Totals in {total_units}, with one standard deviation:".format(**summary)
+    )
+    for name, totals in summary["regions"].items():
+        print(f"  {name}:", "prior {:.5g} +- {:.3g}, posterior {:.5g} +- {:.3g}".format(*totals.values()))
+    if not 1 / 3 < summary["reduced_chi_squared"] < 3:
+        print(
+            "Reduced chi-squared is far from 1, so these uncertainties are not to be trusted: check units and errors."
+        )
+    print(summary["comment"])

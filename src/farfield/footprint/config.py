@@ -1,0 +1,137 @@
+"""The `footprint` section of the config."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, ShardSize, Sites, Time
+from farfield.factory.settings import checksum
+from farfield.factory.sites import freeze_sites
+from farfield.files.patterns import matching_files
+from farfield.footprint.options import HIGHEST_RECEPTOR_M, MOST_HOURS, MOST_PARTICLES, MixingDepth
+from farfield.learning.config import ModelConfig, SiteSplit, TrainingConfig, require_known_datasets
+
+_Hours = Annotated[list[Annotated[int, Field(ge=0, le=MOST_HOURS)]], AfterValidator(lambda hours: sorted(set(hours)))]
+
+
+class Region(Section):
+    latitude: tuple[float, float] = (-60, 60)
+    longitude: tuple[float, float] = (-180, 180)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        (south, north), (west, east) = self.latitude, self.longitude
+        if not (-85 <= south <= north <= 85 and -180 <= west <= east <= min(west + 360, 360)):
+            raise ValueError("give latitude as [south, north] within 85 degrees, and longitude as [west, east]")
+        return self
+
+
+class FootprintSites(Sites):
+    count: int = Field(120, ge=1, le=1_000_000, description="Sites spread over the region, unless a key below is set.")
+
+
+class FootprintShard(ShardSize):
+    sites: int = Field(60, ge=1, description="Sites in one job. Results do not depend on it.")
+    members: int = Field(100, ge=1, description="Times in one job. Results do not depend on it.")
+
+
+class FootprintDataset(DatasetConfig):
+    sites: FootprintSites = FootprintSites()
+    members: int = Field(12, ge=1, le=100_000, description="Times at each site. Always 1 with sites.files.")
+    shard: FootprintShard = FootprintShard()
+    weather: list[str] | str | None = Field(None, description="ARL, WRF or ERA5 files. Default: generated weather.")
+    region: Region = Field(Region(), description="Where sites.count spreads its sites.")
+    start: Time = Field("2020-01-01", description="The first time at each site, in UTC.")  # type: ignore[assignment]
+    hours_between: float = Field(731, ge=1 / 60, le=9000, description="From each time to the next.")
+    height_m: float = Field(10, ge=0, le=HIGHEST_RECEPTOR_M, description="Of the receptors, above ground.")
+    hours: float = Field(12, ge=1, le=MOST_HOURS, description="How far back the particles go.")
+    particles: int = Field(200, ge=2, le=MOST_PARTICLES)
+    mixing_depth: MixingDepth = "richardson"
+    cells: int = Field(32, ge=16, le=1024, multiple_of=16, description="Each way, centred on the receptor.")
+    cell_km: float = Field(6, ge=0.05, le=100)
+    history_hours: _Hours = Field([0, 6, 12], description="The inputs are kept at these hours before the receptor.")
+    twin_every: int = Field(2, ge=1, description="One footprint in this many is run again with another seed.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_time_a_file(cls, values: Any) -> Any:
+        sites = values.get("sites") if isinstance(values, dict) else None
+        return values | {"members": 1} if isinstance(sites, dict) and sites.get("files") else values
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.sites.files and not self.weather:
+            raise ValueError("sites.files gives footprints, whose inputs need the weather that made them; set weather")
+        if self.sites.grid_step_deg:
+            raise ValueError("sites.grid_step_deg is not used for footprints; set sites.count and region")
+        if 0 not in self.history_hours:
+            raise ValueError("history_hours lacks 0, the receptor's own time; add it")
+        return self
+
+    def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
+        sites, count = freeze_sites(self.sites, lambda path: [path])
+        files = matching_files(self.weather, "weather", "*") if self.weather else []
+        recipe = self.recipe() | {"weather": [str(path) for path in files]}
+        checksums = {str(path): checksum(path, sampled=True) for path in files}
+        return {"simulate": {"recipe": recipe, "sites": sites, "checksums": checksums}}, count
+
+
+class FootNetConfig(Section):
+    widths: list[Annotated[int, Field(ge=2, le=2048)]] = Field(
+        [12, 16, 24, 32], min_length=1, max_length=4, description="Of each block on the way down; half on the way up."
+    )
+    history_hours: int = Field(6, ge=0, description="Use the dataset's inputs up to this many hours back.")
+    wind_scale: float = Field(0.3, gt=0, description="Multiplies the winds in m/s. The paper's is 10.")
+    log_floor: float = Field(-20, ge=-20, le=-5, description="The target is ln(foot) less this, and 0 below it.")
+
+    def useful_threads(self, most: int) -> int:
+        """Narrow networks train fastest side by side."""
+        return min(max(self.widths[0] // 16, 1), most)
+
+
+class TimeSplit(SiteSplit):
+    held_out_sites: float = Field(0.25, gt=0, lt=1, description="Each site's chance of being kept out of training.")
+    held_out_times: float = Field(0.25, gt=0, lt=1, description="This share of the times, the latest, is kept out.")
+    validation: float = Field(0.08, gt=0, lt=1, description="Share of the remaining examples that steers training.")
+
+
+class FootNetTraining(TrainingConfig):
+    max_epochs: int = Field(16, ge=1)
+    batch_size: int = Field(16, ge=2, description="Examples in a batch.")
+    learning_rate: float = Field(4e-3, gt=0, le=1, description="Adam's first or highest rate.")
+
+
+class FootprintModel(ModelConfig):
+    runs: int = Field(4, ge=1, le=100, description="Independent trainings, which form the ensemble.")
+    split: TimeSplit = TimeSplit()
+    network: FootNetConfig = FootNetConfig()
+    training: FootNetTraining = FootNetTraining()
+    compared_history_hours: _Hours = Field([0, 12], description="One more network is trained with each, to compare.")
+
+    def stages(self) -> dict[str, dict[str, Any]]:
+        return {
+            "train": {"model": self.model_dump(mode="json", exclude={"runs", "compared_history_hours"})},
+            "evaluate": {"runs": self.runs, "compared_history_hours": self.compared_history_hours},
+            "uncertainty": {},
+        }
+
+
+class FootprintConfig(Section):
+    # Raise a stage's number whenever its code gives different results: that reruns it, and all that follows.
+    code_versions: ClassVar[dict[str, int]] = {"simulate": 1, "train": 1, "evaluate": 1, "uncertainty": 1}
+
+    datasets: Annotated[dict[Name, FootprintDataset], DropNulls] = Field({"global": FootprintDataset()})
+    models: Annotated[dict[Name, FootprintModel], DropNulls] = Field({"footnet": FootprintModel()})
+
+    @model_validator(mode="after")
+    def _models_have_inputs(self) -> Self:
+        require_known_datasets(self.models, self.datasets)
+        for name, model in self.models.items():
+            dataset = self.datasets[model.dataset]
+            for hours in {model.network.history_hours, *model.compared_history_hours} - {*dataset.history_hours}:
+                raise ValueError(
+                    f"models.{name} asks for {hours} hours of history; add that to its dataset's history_hours"
+                )
+            if dataset.members < 2 and not (dataset.sites.files or dataset.sites.places):
+                raise ValueError(f"models.{name} needs two times or more, to hold one out; raise its dataset's members")
+        return self

@@ -1,0 +1,79 @@
+"""FootNet (He et al. 2025): a U-Net from surface weather and a Gaussian plume to the logarithm of a footprint."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from farfield.files.errors import InputError
+from farfield.footprint.config import FootNetConfig
+from farfield.footprint.inputs import CHANNELS
+from farfield.learning.batches import Batch
+from farfield.learning.inference import best_device
+from farfield.learning.model_file import Card, read_card, read_weights
+
+
+def _block(*widths: int) -> nn.Sequential:
+    return nn.Sequential(
+        *(part for a, b in pairwise(widths) for part in (nn.Conv2d(a, b, 3, padding=1), nn.ReLU(True)))
+    )
+
+
+class FootNet(nn.Module):
+    """Takes `inputs` as [example, channel, row, column], and gives targets as [example, row, column]."""
+
+    def __init__(self, config: FootNetConfig, times: int) -> None:
+        super().__init__()
+        down, up = config.widths, [width // 2 for width in reversed(config.widths)]
+        self.down = nn.ModuleList(_block(a, b, b) for a, b in pairwise([times * len(CHANNELS), *down]))
+        self.neck = _block(down[-1], down[-1], up[0])
+        self.enlarge = nn.ModuleList(nn.ConvTranspose2d(a, b, 2, stride=2) for a, b in pairwise([up[0], *up]))
+        self.up = nn.ModuleList(_block(skip + b, b, b) for skip, b in zip(reversed(down), up, strict=True))
+        self.output = nn.Conv2d(up[-1], 1, 1)
+        for name, parameter in self.named_parameters():
+            nn.init.xavier_uniform_(parameter) if name.endswith("weight") else nn.init.zeros_(parameter)
+        nn.init.ones_(self.output.bias)  # type: ignore[arg-type]  # so that the last ReLU starts open
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        maps, skips = batch["inputs"].contiguous(memory_format=torch.channels_last), []
+        for block in self.down:
+            skips.append(block(maps))
+            maps = nn.functional.max_pool2d(skips[-1], 2)
+        maps = self.neck(maps)
+        for enlarge, block in zip(self.enlarge, self.up, strict=True):
+            maps = block(torch.cat([enlarge(maps), skips.pop()], dim=1))
+        return self.output(maps).relu()[:, 0]
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        return nn.functional.mse_loss(self(batch), batch["target"])
+
+
+class Ensemble(nn.ModuleList):
+    """Gives every member's targets, along a new first axis."""
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        return torch.stack([member(batch) for member in self])
+
+
+def footprints_of(targets: np.ndarray, log_floor: float) -> np.ndarray:
+    """From the members' targets, one footprint an example. A cell counts if most members fill it."""
+    middle = np.median(targets, axis=0)
+    return np.where(middle > 0, np.exp(middle + log_floor), 0)
+
+
+def load_model(path: Path) -> tuple[Ensemble, Card]:
+    card = read_card(path)
+    if card.get("part") != "footprint" or "members" not in card:
+        raise InputError(f"{path}: is not a finished footprint model; give the model.safetensors of one")
+    try:
+        config, weights = FootNetConfig.model_validate(card["network"]), read_weights(path)
+        with torch.device("meta"):  # the file's weights replace these, so they need neither memory nor values
+            members = {name.split(".")[0] for name in weights}
+            network = Ensemble(FootNet(config, len(card["history_hours"])) for _ in members)
+        network.load_state_dict(weights, assign=True)
+    except (KeyError, RuntimeError, TypeError, ValueError):
+        raise InputError(f"{path}: its weights do not match its card; train it again") from None
+    return network.to(best_device(), memory_format=torch.channels_last), card  # type: ignore[call-overload]

@@ -1,0 +1,121 @@
+"""A table of measured mole fractions, matched to footprints."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from farfield.files.errors import InputError
+from farfield.files.tables import Row
+from farfield.footprint.receptors import Receptor, read_receptor_rows
+from farfield.footprint.stored import Stored
+from farfield.footprint.units import PPM
+from farfield.footprint.weather.source import seconds_of
+
+MOST_OBSERVATIONS = 10_000
+_GASES = ("co2", "ch4", "co", "n2o", "xco2", "xch4")
+_QUANTITIES = {
+    "concentration": ("value", "obs", "observed", "y_obs", "mole_fraction", *_GASES),
+    "error": (
+        "err",
+        "sd",
+        "sigma",
+        "uncertainty",
+        "y_err",
+        *(f"{gas}_{end}" for gas in _GASES for end in ("err", "error", "sd")),
+    ),
+    "background": ("bg", "baseline", *(f"{gas}_background" for gas in _GASES)),
+}
+_COLUMNS = {
+    f"{name}{unit}": [f"{other}{unit}" for other in others]
+    for name, others in _QUANTITIES.items()
+    for unit in ("", *(f"_{unit}" for unit in PPM))
+}
+_MISSING = ("", "na", "nan", "n/a", "null")
+_FILL_VALUES = (-99.99, -999, -999.9, -999.99, -999.999, -9999, -9999.99)
+_SAME_PLACE_DEG, _SAME_HEIGHT_M = 5e-4, 0.51
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Values are in `unit`. `skipped` rows had none."""
+
+    unit: str
+    footprints: list[Stored]
+    concentration: np.ndarray
+    error: np.ndarray
+    background: np.ndarray | None
+    skipped: int
+
+
+def read_observations(
+    path: Path, footprints: Sequence[Stored], unit: str | None, with_background: bool
+) -> Observations:
+    table = read_receptor_rows(path, _COLUMNS, dict.fromkeys(_QUANTITIES, tuple(PPM)))
+    headed = {name for _, row in table for name in row.cells}
+    column = {
+        name: next((each for each in _COLUMNS if each in headed and each.startswith(name)), None)
+        for name in _QUANTITIES
+    }
+    if column["concentration"] is None:
+        raise InputError(f"{path}: has no column of concentrations; head one concentration_ppm or concentration_ppb")
+    if with_background and column["background"] is None:
+        raise InputError(f"{path}: has no background column; add one, or give a background field")
+    stated = column["concentration"].partition("_")[2]
+    if (stated or unit) not in PPM or (stated and unit and stated != unit):
+        raise InputError(
+            f"{path}: the concentrations' unit is unclear; head them concentration_ppm or concentration_ppb"
+        )
+    unit = stated or str(unit)
+    rows = [(receptor, row) for receptor, row in table if not _is_missing(row, column["concentration"])]
+    if not 0 < len(rows) <= MOST_OBSERVATIONS:
+        raise InputError(
+            f"{path}: has {len(rows):,} values; give 1 to {MOST_OBSERVATIONS:,}, by averaging or by periods"
+        )
+
+    def values(name: str | None, lowest: float = -np.inf) -> np.ndarray:
+        if name is None:
+            return np.zeros(len(rows))
+        for _, row in rows:
+            if _is_missing(row, name):
+                raise InputError(f"{row.where}: {name} is missing; give it, or remove the row")
+        return np.array([row.number(name, lowest) for _, row in rows]) * PPM[name.partition("_")[2] or unit] / PPM[unit]
+
+    by_time = defaultdict(list)
+    for footprint in footprints:
+        by_time[footprint.time_s // 60].append(footprint)
+    matched = [_match(receptor, row, by_time[seconds_of(receptor.time) // 60]) for receptor, row in rows]
+    background = values(column["background"]) if with_background else None
+    return Observations(
+        unit, matched, values(column["concentration"]), values(column["error"], 0), background, len(table) - len(rows)
+    )
+
+
+def _is_missing(row: Row, column: str) -> bool:
+    return row.text(column).lower() in _MISSING or (
+        row.text(column).startswith("-") and row.number(column) in _FILL_VALUES
+    )
+
+
+def _match(receptor: Receptor, row: Row, candidates: list[Stored]) -> Stored:
+    def distance_deg(footprint: Stored) -> float:
+        across = (footprint.longitude - receptor.longitude + 180) % 360 - 180
+        return max(abs(footprint.latitude - receptor.latitude), abs(across))
+
+    def same_height(footprint: Stored) -> bool:
+        return bool(
+            np.isnan(footprint.height_m)
+            if receptor.column_top_m
+            else abs(footprint.height_m - receptor.height_m) < _SAME_HEIGHT_M
+        )
+
+    near = [each for each in candidates if distance_deg(each) < _SAME_PLACE_DEG and same_height(each)]
+    near = [each for each in near if each.time_s == seconds_of(receptor.time)] or near
+    nearest = [each for each in near if distance_deg(each) == min(map(distance_deg, near))]
+    if not nearest:
+        raise InputError(f"{row.where}: has no footprint ({receptor.name}); make one, or remove the row")
+    if len(nearest) > 1:
+        raise InputError(f"{row.where}: fits both {nearest[0].name} and {nearest[1].name}; give one footprint for it")
+    return nearest[0]

@@ -1,0 +1,15 @@
+"""The workflow's stages for footprints."""
+
+from farfield.lazy import lazy_exports
+
+_EXPORTS = {
+    "simulate": "simulation",
+    "train": "training",
+    "merge_runs": "training",
+    "evaluate": "evaluation",
+    "score_table": "report_section",
+    "measure_uncertainty": "uncertainty",
+    "report_blocks": "report_section",
+}
+__all__ = list(_EXPORTS)
+__getattr__ = lazy_exports(__name__, _EXPORTS)

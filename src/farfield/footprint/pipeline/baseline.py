@@ -1,0 +1,31 @@
+"""The trivial baseline: the Gaussian plume alone, with a cut and a scale fitted to the training set."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from farfield.factory.store import Dataset
+from farfield.footprint.pipeline.layout import unpacked
+from farfield.footprint.plume import gaussian_plume, wind_at_receptor
+from farfield.footprint.scores import intersection_over_union
+
+_FITTED_CELLS = 5_000_000
+_MOST_FITTED = 300
+_CUTS = np.logspace(-12, 0, 25)
+
+
+def plume_footprints(u10: np.ndarray, v10: np.ndarray, cell_km: float, fit: Mapping[str, float]) -> np.ndarray:
+    """From winds as [sample, hours back, row, column]."""
+    plume = gaussian_plume(wind_at_receptor(u10[:, 0], v10[:, 0]), u10.shape[-1], cell_km)
+    return fit["scale"] * plume * (plume > fit["cut"])
+
+
+def fit_plume(dataset: Dataset, training: np.ndarray) -> dict[str, float]:
+    """The cut gives the best IoU, and the scale makes the median total right."""
+    samples = np.flatnonzero(training)
+    samples = samples[:: -(-len(samples) // min(_MOST_FITTED, _FITTED_CELLS // dataset.config["cells"] ** 2))]
+    feet = unpacked(dataset.rows("log_foot", samples))
+    winds = dataset.rows("u10", samples), dataset.rows("v10", samples)
+    plumes = plume_footprints(*winds, dataset.config["cell_km"], {"scale": 1, "cut": 0})
+    cut = max(_CUTS, key=lambda cut: sum(map(intersection_over_union, plumes > cut, feet)))
+    return {"cut": float(cut), "scale": float(np.median(feet.sum(axis=(1, 2)) / plumes.sum(axis=(1, 2))))}

@@ -1,0 +1,45 @@
+"""Join a dataset to FootNet."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+from farfield.factory.store import Dataset
+from farfield.files.errors import InputError
+from farfield.footprint.inputs import FIELDS, network_inputs
+from farfield.footprint.pipeline.layout import LOG_FLOOR
+from farfield.learning.batches import Batch, Examples
+from farfield.learning.model_file import Card
+
+_CELLS_A_BATCH = 100_000
+
+
+def examples(dataset: Dataset, chosen: np.ndarray, card: Card, *extra: str) -> Examples:
+    """The chosen samples, as the card's network takes them. Batches also carry the `extra` variables."""
+    config, stored_hours = card["network"], dataset.whole("history_hours").tolist()
+    times = [stored_hours.index(hours) for hours in card["history_hours"]]
+
+    def collate(variables: Mapping[str, np.ndarray], samples: np.ndarray, _: np.ndarray) -> Batch:
+        fields = {name: variables[name][np.ix_(samples, times)] for name in FIELDS}
+        arrays = {name: variables[name][samples] for name in extra}
+        arrays["inputs"] = network_inputs(fields, card["ranges"]["cell_km"], config["wind_scale"])
+        arrays["target"] = np.maximum(variables["log_foot"][samples] + (LOG_FLOOR - config["log_floor"]), 0)
+        return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    return Examples(dataset, [*{*FIELDS, "log_foot", *extra}], collate, chosen.reshape(-1, 1))
+
+
+def batch_size(card: Card) -> int:
+    return max(_CELLS_A_BATCH // card["ranges"]["cells"] ** 2, 2)
+
+
+def require_compatible(dataset: Dataset, card: Card) -> None:
+    dataset.require_part("footprint")
+    for key in ("cells", "cell_km", "hours"):
+        if dataset.config[key] != card["ranges"][key]:
+            raise InputError(
+                f"{dataset.path}: has {key} {dataset.config[key]:g}, but the model is for {card['ranges'][key]:g}; train another"
+            )
+    if not {*card["history_hours"]} <= {*dataset.config["history_hours"]}:
+        raise InputError(f"{dataset.path}: lacks inputs at {card['history_hours']} hours back; set its history_hours")

@@ -1,0 +1,148 @@
+"""Build one shard: a footprint and the network's inputs for each site and time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import timedelta
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farfield.earth.places import place_name, sequence_point
+from farfield.factory.fanout import available_cores, fan_out
+from farfield.factory.seeds import identity_hash
+from farfield.factory.settings import recorded, require_unchanged
+from farfield.factory.shards import Shard
+from farfield.factory.sites import Site, site_at
+from farfield.factory.store import write_shard
+from farfield.files.errors import InputError
+from farfield.files.provenance import provenance
+from farfield.files.times import parse_time
+from farfield.footprint.cells import Cells
+from farfield.footprint.config import FootprintDataset, Region
+from farfield.footprint.frames import Frames
+from farfield.footprint.inputs import surface_fields
+from farfield.footprint.pipeline import layout
+from farfield.footprint.receptors import Receptor
+from farfield.footprint.transport import Run, trace
+from farfield.footprint.weather.generated import GeneratedWeather
+from farfield.footprint.weather.opening import read_weather
+from farfield.footprint.weather.source import Weather, seconds_of, time_of
+
+_CELLS_A_WORKER = 400_000  # between writes
+_SCALE_HEIGHT_M = 8400
+
+
+def simulate(
+    settings: dict[str, Any],
+    shard: Shard,
+    target: Path,
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> None:
+    recipe = FootprintDataset.model_validate(settings["recipe"])
+    require_unchanged(settings["checksums"], sampled=True)
+    weather = read_weather(recipe.weather) if recipe.weather else GeneratedWeather(recipe.seed)
+    sites = {index: _site(settings["sites"], index, recipe.region) for index in shard.sites}
+    from_files = any(site.file for site in sites.values())
+    # Times that are far apart share no weather, so none is kept for them.
+    shared = (
+        None
+        if from_files or (recipe.hours_between > recipe.hours and not recipe.weather)
+        else Frames(weather, recipe.mixing_depth)
+    )
+    tasks = list(product(shard.sites, shard.members))
+
+    def sample(task: tuple[int, int]) -> dict[str, Any]:
+        index, member = task
+        if from_files:
+            receptor, values = _stored(recipe, sites[index])
+        else:
+            frames = shared or Frames(weather, recipe.mixing_depth)
+            receptor, values = _traced(recipe, frames, sites[index], member, (index + member) % recipe.twin_every == 0)
+        return values | _inputs(recipe, weather, receptor) | {"site_index": index, "member": member}
+
+    def blocks() -> Iterator[dict[str, np.ndarray]]:
+        size = max(_CELLS_A_WORKER // recipe.cells**2, 4) * (workers or available_cores())
+        for first in range(0, len(tasks), size):
+            samples = fan_out(sample, tasks[first : first + size], workers)
+            yield {name: np.array([each[name] for each in samples]) for name in samples[0]}
+            if progress is not None:
+                progress(first + len(samples), len(tasks))
+
+    write_shard(
+        target, layout.VARIABLES, layout.axes(recipe), len(tasks), blocks(), _attributes(settings, weather, from_files)
+    )
+
+
+def _site(frozen: dict[str, Any], index: int, region: Region) -> Site:
+    if frozen:
+        return site_at(frozen, index)
+    latitude, longitude = sequence_point(index)
+    sine = np.interp(np.sin(np.radians(latitude)), (-1, 1), np.sin(np.radians(region.latitude)))
+    place = (
+        round(float(np.degrees(np.arcsin(sine))), 4),
+        round(float(np.interp(longitude, (-180, 180), region.longitude)), 4),
+    )
+    return Site(place_name(*place), *place)
+
+
+def _cells(recipe: FootprintDataset, receptor: Receptor) -> Cells:
+    return Cells.around(receptor.latitude, receptor.longitude, recipe.cells, recipe.cell_km)
+
+
+def _traced(
+    recipe: FootprintDataset, frames: Frames, site: Site, member: int, twinned: bool
+) -> tuple[Receptor, dict[str, Any]]:
+    time = parse_time(site.date or recipe.start) + timedelta(minutes=round(60 * recipe.hours_between * member))
+    receptor = Receptor(site.latitude, site.longitude, recipe.height_m, time)  # type: ignore[arg-type]
+    cells, run = _cells(recipe, receptor), Run(recipe.hours, recipe.particles, recipe.seed, summed=True)
+    traced = trace(frames, receptor, cells, run)
+    values = {"site": site.name, "log_foot": layout.packed(traced.layers[0])}
+    values["particles_left_domain"] = np.count_nonzero(traced.particles["left_in_minute"])
+    values["twin_log_foot"] = np.full((cells.rows, cells.columns), np.nan)
+    if twinned:
+        twin = trace(frames, receptor, cells, replace(run, seed=identity_hash(recipe.seed, "twin")))
+        values["twin_log_foot"] = layout.packed(twin.layers[0])
+    return receptor, values
+
+
+def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, Any]]:
+    from farfield.footprint.regridding import Edges, Regridder
+    from farfield.footprint.stored import layers_of, read_footprint  # xarray, which simulated shards are spared
+
+    require_unchanged(site.checksums)
+    stored = read_footprint(Path(str(site.file)))
+    if np.isnan(stored.height_m):
+        raise InputError(f"{site.file}: is a column's footprint; FootNet learns only those of points")
+    receptor = Receptor(stored.latitude, stored.longitude, stored.height_m, time_of(stored.time_s))
+    cells = _cells(recipe, receptor)
+    edges = Edges.around(cells.latitudes, cells.longitudes)
+    with stored.opened() as data:
+        foot = layers_of(data).sum(axis=0)
+    covered = Regridder(stored.edges, edges)(stored.edges.areas_m2) > 0.99 * edges.areas_m2
+    beyond = (foot[0].any(), foot[-1].any(), foot[:, 0].any(), foot[:, -1].any())
+    sides = (covered[0], covered[-1], covered[:, 0], covered[:, -1])
+    if any(cut and not side.any() for cut, side in zip(beyond, sides, strict=True)):
+        raise InputError(f"{site.file}: runs off its grid inside the network's; lower the dataset's cells or cell_km")
+    values = {"site": place_name(stored.latitude, stored.longitude), "particles_left_domain": -1}
+    values["log_foot"] = layout.packed(Regridder(stored.edges, edges)(foot))
+    return receptor, values | {"twin_log_foot": np.full(covered.shape, np.nan)}
+
+
+def _inputs(recipe: FootprintDataset, weather: Weather, receptor: Receptor) -> dict[str, Any]:
+    fields = surface_fields(weather, receptor, _cells(recipe, receptor), recipe.history_hours)
+    return fields | {
+        "latitude": receptor.latitude,
+        "longitude": receptor.longitude,
+        "height_m": receptor.height_m,
+        "time": seconds_of(receptor.time),
+        "relief_m": _SCALE_HEIGHT_M * np.log(fields["surface_pressure"][0], dtype=float).std(),
+    }
+
+
+def _attributes(settings: dict[str, Any], weather: Weather, from_files: bool) -> dict[str, Any]:
+    described = recorded(settings, ("weather",))
+    made = "The footprints are the user's own files." if from_files else "The footprints are from Farfield's particles."
+    return provenance("Footprint dataset", described) | {"part": "footprint", "comment": f"{weather.origin} {made}"}

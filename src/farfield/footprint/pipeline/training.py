@@ -1,0 +1,65 @@
+"""Train one FootNet, and join runs into an ensemble."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from farfield.factory.store import open_dataset
+from farfield.footprint.config import FootprintModel
+from farfield.footprint.footnet import Ensemble, FootNet
+from farfield.footprint.pipeline.baseline import fit_plume
+from farfield.footprint.pipeline.examples import examples
+from farfield.footprint.pipeline.scoring import score, summary
+from farfield.footprint.pipeline.sets import last_training_time_s, scoring_sets
+from farfield.learning.model_file import Card, read_card, read_weights, save_model
+from farfield.learning.splits import plan_run
+
+
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) -> None:
+    from farfield.learning.loop import fit  # Lightning, which merging the runs is spared
+
+    config, compared_hours = FootprintModel.model_validate(settings["model"]), settings.get("history_hours")
+    most_hours = config.network.history_hours if compared_hours is None else compared_hours
+    with open_dataset(dataset_path) as dataset:
+        time_s, last_s = dataset.whole("time"), last_training_time_s(dataset, config.split)
+        plan = plan_run(dataset, 1, time_s > last_s, config.split, config.training, run)
+        heights_m = dataset.whole("height_m")
+        card = plan.card | {
+            "part": "footprint",
+            "architecture": "footnet",
+            "network": config.network.model_dump(),
+            "normalisation": "the plume standardised, winds times wind_scale, depth in km, pressure in 1000 hPa",
+            "history_hours": [hours for hours in dataset.config["history_hours"] if hours <= most_hours],
+            "only_compared": compared_hours is not None,
+            "ranges": {key: dataset.config[key] for key in ("cells", "cell_km", "hours")},
+            "training_times_s": [time_s.min(), last_s],
+            "plume": fit_plume(dataset, plan.training[:, 0]),
+        }
+        card["ranges"]["height_m"] = [heights_m.min(), heights_m.max()]
+        torch.manual_seed(plan.seed)
+        network = FootNet(config.network, len(card["history_hours"]))
+        training, validation = (examples(dataset, chosen, card) for chosen in (plan.training, plan.validation))
+        card["history"] = fit(network, training, validation, config.training, plan.seed)
+        card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
+        strictest = next(iter(scoring_sets(dataset, card).values()))
+        card["alone"] = summary(score(Ensemble([network]), dataset, strictest, card), strictest).get("footnet")
+    save_model(target, network.state_dict(), card)
+
+
+def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
+    """One ensemble. Of the runs with other hours of history, only the scores are kept."""
+    cards = {path: read_card(path) for path in paths}
+    members = [path for path, card in cards.items() if not card["only_compared"]]
+    weights = {f"{i}.{name}": value for i, path in enumerate(members) for name, value in read_weights(path).items()}
+    card = {
+        key: value
+        for key, value in cards[members[0]].items()
+        if key not in ("run", "alone", "history", "only_compared")
+    }
+    card["members"] = [cards[path]["history"] for path in members]
+    card["single_runs"] = [
+        each["alone"] | {"history_hours": each["history_hours"][-1]} for each in cards.values() if each["alone"]
+    ]
+    return weights, card

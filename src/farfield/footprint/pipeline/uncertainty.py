@@ -1,0 +1,85 @@
+"""What the ensemble's spread covers, and which inputs it leans on."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farfield.factory.store import open_dataset
+from farfield.footprint.footnet import Ensemble, footprints_of, load_model
+from farfield.footprint.inputs import CHANNELS
+from farfield.footprint.pipeline import figures
+from farfield.footprint.pipeline.examples import batch_size, examples, require_compatible
+from farfield.footprint.pipeline.scoring import patchy_flux
+from farfield.footprint.pipeline.sets import scoring_sets
+from farfield.footprint.scores import intersection_over_union, log_correlation
+from farfield.learning.batches import Batch
+from farfield.learning.coverage import Coverage
+from farfield.learning.inference import predict
+from farfield.learning.model_file import Card
+
+_MOST_FOOTPRINTS = 1000  # as the paper permutes
+
+
+def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path: Path, folder: Path) -> dict[str, Any]:
+    network, card = load_model(model_path)
+    names = [
+        f"{name}, {f'{hours} h before' if hours else 'now'}" for hours in card["history_hours"] for name in CHANNELS
+    ]
+    coverage, changes, random = {"cells": Coverage(), "concentration": Coverage()}, [], np.random.default_rng(0)
+    with open_dataset(dataset_path) as dataset:
+        require_compatible(dataset, card)
+        name, chosen = next(iter(scoring_sets(dataset, card).items()))
+        chosen[random.permutation(np.flatnonzero(chosen))[_MOST_FOOTPRINTS:]] = False
+        # Shuffled, so that a footprint's neighbour in its batch is a stranger to swap an input with.
+        for batch in examples(dataset, chosen, card).batches(min(batch_size(card), 16), random):
+            targets = predict(network, batch).numpy()
+            if len(targets) > 1:
+                _add_coverage(coverage, targets, batch, card)
+            plain = _skill(targets, batch, card)
+            changes.append(
+                [_skill(_permuted(network, batch, channel), batch, card) - plain for channel in range(len(names))]
+            )
+    change = np.concatenate(changes, axis=1)
+    figures.draw_importance(folder / "importance.png", names, change)
+    return {
+        "set": name,
+        "footprints": change.shape[1],
+        "members": len(network),
+        "coverage": {key: each.summary() for key, each in coverage.items()},
+        "importance": {
+            name: dict(zip(("iou", "r", "rmse"), each.mean(axis=0).tolist(), strict=True))
+            for name, each in zip(names, change, strict=True)
+        },
+    }
+
+
+def _add_coverage(coverage: dict[str, Coverage], targets: np.ndarray, batch: Batch, card: Card) -> None:
+    """In the logarithm: of each cell that the particles fill, and of the concentration over a patchy flux."""
+    truth, floor = batch["target"].numpy(), card["network"]["log_floor"]
+    coverage["cells"].add(truth, targets.mean(axis=0), targets.std(axis=0, ddof=1), truth > 0)
+    flux = np.stack(
+        [patchy_flux(sample, truth.shape[-1], card["ranges"]["cell_km"]) for sample in batch["sample"].tolist()]
+    )
+    true, *members = (
+        np.log((footprints_of(each[None], floor) * flux).sum(axis=(1, 2)) + 1e-30) for each in (truth, *targets)
+    )
+    coverage["concentration"].add(
+        true, np.mean(members, axis=0), np.std(members, axis=0, ddof=1), truth.any(axis=(1, 2))
+    )
+
+
+def _permuted(network: Ensemble, batch: Batch, channel: int) -> np.ndarray:
+    inputs = batch["inputs"].clone()
+    inputs[:, channel] = inputs[:, channel].roll(1, dims=0)
+    return predict(network, {"inputs": inputs}).numpy()
+
+
+def _skill(targets: np.ndarray, batch: Batch, card: Card) -> np.ndarray:
+    """[example, (IoU, r, RMSE of the target)]"""
+    truth, floor = batch["target"].numpy(), card["network"]["log_floor"]
+    pairs = list(zip(footprints_of(targets, floor), footprints_of(truth[None], floor), strict=True))
+    rmse = np.sqrt(((np.median(targets, axis=0) - truth) ** 2).mean(axis=(1, 2)))
+    return np.column_stack(
+        [[intersection_over_union(*pair) for pair in pairs], [log_correlation(*pair) for pair in pairs], rmse]
+    )

@@ -1,0 +1,81 @@
+"""Read footprints: STILT's own files, ours, or results still in memory."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from farfield.files.errors import InputError
+from farfield.files.outputs import NETCDF_LOCK
+from farfield.footprint.regridding import Edges
+from farfield.footprint.weather.source import seconds_of
+
+_NUMBER = r"-?\d+(?:\.\d*)?(?:e-?\d+)?"
+_NAME = re.compile(rf"(\d{{12}})(\d\d)?_({_NUMBER})_({_NUMBER})_(X|{_NUMBER})")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A footprint's receptor and axes. Its values are read by `opened`."""
+
+    source: Path | xr.Dataset
+    name: str
+    time_s: float
+    latitude: float
+    longitude: float
+    height_m: float  # NaN for a column
+    edges: Edges
+    starts_s: np.ndarray  # of each layer's hour
+
+    @property
+    def summed(self) -> bool:
+        return len(self.starts_s) == 1 and self.starts_s[0] >= self.time_s
+
+    @contextmanager
+    def opened(self) -> Iterator[xr.Dataset]:
+        with _opened(self.source) as data:
+            yield data
+
+
+def layers_of(data: xr.Dataset) -> np.ndarray:
+    return np.nan_to_num(data.foot.transpose("time", "lat", "lon").values, copy=False)
+
+
+def read_footprint(source: Path | xr.Dataset) -> Stored:
+    with _opened(source) as data:
+        name = str(source) if isinstance(source, Path) else str(data.attrs.get("receptor", "a footprint"))
+        if "foot" not in data or set(data.foot.dims) != {"time", "lat", "lon"} or data.time.dtype.kind != "M":
+            raise InputError(f"{name}: has no foot(time, lat, lon); give footprints in STILT's layout, unprojected")
+        latitudes, longitudes = data.lat.values, np.unwrap(data.lon.values, period=360)
+        if any(len(axis) < 2 or (np.diff(axis) <= 0).any() for axis in (latitudes, longitudes)):
+            raise InputError(f"{name}: lat and lon must each rise through two cells or more; use a finer grid")
+        named = _NAME.match(str(data.attrs.get("receptor", Path(name).name)))
+        starts_s = data.time.values.astype("datetime64[s]").astype(float)
+    if named is None:
+        raise InputError(
+            f"{name}: does not tell its receptor; name it as STILT does, yyyymmddHHMM_lon_lat_zagl_foot.nc"
+        )
+    time_s = seconds_of(datetime.strptime(named[1], "%Y%m%d%H%M")) + int(named[2] or 0)
+    height_m = np.nan if named[5] == "X" else float(named[5])
+    return Stored(
+        source, name, time_s, float(named[4]), float(named[3]), height_m, Edges.around(latitudes, longitudes), starts_s
+    )
+
+
+@contextmanager
+def _opened(source: Path | xr.Dataset) -> Iterator[xr.Dataset]:
+    if isinstance(source, xr.Dataset):
+        yield source
+        return
+    with NETCDF_LOCK:
+        try:
+            data = xr.open_dataset(source, engine="netcdf4", decode_timedelta=False, cache=False)
+        except (OSError, ValueError):
+            raise InputError(f"{source}: cannot be read as netCDF; give a whole footprint file") from None
+        with data:
+            yield data

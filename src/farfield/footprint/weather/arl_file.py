@@ -1,0 +1,149 @@
+"""One file in NOAA ARL's packed format, which HYSPLIT and STILT read."""
+
+import bz2
+import gzip
+import lzma
+import shutil
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from pyproj import Proj
+
+from farfield.files.errors import InputError
+from farfield.footprint.weather.grid import EARTH_RADIUS_M, Grid, Window
+from farfield.footprint.weather.source import seconds_of, stamp
+
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_LABEL = [("stamp", "S14"), ("name", "S4"), ("exponent", "S4"), ("precision", "S14"), ("first", "S14")]
+_LABEL_BYTES, _FIXED_BYTES = 50, 108
+
+
+@dataclass(frozen=True)
+class Index:
+    """What the records that open each time say. `records` gives a variable's place in a time, level by level."""
+
+    source: str
+    time_s: float
+    grid: Grid
+    vertical_flag: int
+    top_hpa: float
+    levels: tuple[float, ...]
+    records: dict[tuple[str, bool], dict[int, int]]  # (name, upper air) → level → record
+    records_a_time: int
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as stream:
+            yield stream
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error):
+        raise InputError(f"{path}: is truncated or damaged, and cannot be unpacked; download it again") from None
+
+
+def is_arl(path: Path) -> bool:
+    with _opened(path) as stream:
+        return stream.read(18)[14:] == b"INDX"
+
+
+def read_index(path: Path) -> Index:
+    with _opened(path) as stream:
+        try:
+            return _index(path, stream)
+        except InputError:
+            raise
+        except (ValueError, IndexError, ZeroDivisionError):
+            raise InputError(f"{path}: its first index record is truncated or damaged; download it again") from None
+
+
+def _index(path: Path, stream: IO[bytes]) -> Index:
+    label, body = stream.read(_LABEL_BYTES), stream.read(_FIXED_BYTES)
+    reals = [float(body[first : first + 7]) for first in range(9, 93, 7)]
+    # Past 999 points, the label's two grid characters count the thousands from "@".
+    columns, rows = (int(body[93 + 3 * i : 96 + 3 * i]) + 1000 * max(label[12 + i] - 64, 0) for i in (0, 1))
+    length, points = int(body[104:108]), columns * rows
+    body += stream.read(min(length, points) - _FIXED_BYTES)
+    while len(body) < length and stream.read(_LABEL_BYTES):  # on a small grid it runs over several records
+        body += stream.read(points)
+    levels, at, record = [], _FIXED_BYTES, -(-length // points)
+    records: dict[tuple[str, bool], dict[int, int]] = {}
+    for level in range(int(body[99:102])):
+        levels.append(float(body[at : at + 6]))
+        count, at = int(body[at + 6 : at + 8]), at + 8
+        for _ in range(count):
+            records.setdefault((body[at : at + 4].decode(), level > 0), {})[max(level - 1, 0)] = record
+            at, record = at + 8, record + 1
+    grid = _grid(path, reals, rows, columns)
+    source, flag = body[:4].decode().strip(), int(body[102:104])
+    return Index(source, _time_s(label + body), grid, flag, reals[11], tuple(levels[1:]), records, record)
+
+
+def _time_s(record: bytes) -> float:
+    year, month, day, hour = (int(record[first : first + 2]) for first in range(0, 8, 2))
+    return seconds_of(datetime(year + (2000 if year < 40 else 1900), month, day, hour, int(record[57:59])))
+
+
+def _grid(path: Path, reals: list[float], rows: int, columns: int) -> Grid:
+    _, _, true_latitude, meridian, step_km, orientation, cone, x, y, latitude, longitude, _ = reals
+    if step_km == 0:
+        dy, dx = true_latitude, meridian
+        return Grid(None, longitude - (x - 1) * dx, latitude - (y - 1) * dy, dx, dy, columns, rows)
+    if orientation:
+        raise InputError(f"{path}: its grid is turned by {orientation:g} degrees, which is not read; regrid it")
+    kind = {90: "stere +lat_0=90", -90: "stere +lat_0=-90", 0: "merc"}.get(cone, f"lcc +lat_0={cone} +lat_1={cone}")  # type: ignore[call-overload]
+    projection = f"+proj={kind} +lon_0={meridian} +R={EARTH_RADIUS_M}"
+    scale = Proj(projection).get_factors(meridian, true_latitude).parallel_scale
+    return Grid.anchored(projection, (latitude, longitude), (y - 1, x - 1), 1000 * step_km * scale, (rows, columns))
+
+
+class ArlFile:
+    """The records, mapped into memory. A compressed file is first unpacked into a temporary one."""
+
+    def __init__(self, path: Path, index: Index) -> None:
+        self.path, self.index = path, index
+        layout = np.dtype([*_LABEL, ("data", np.uint8, (index.grid.rows, index.grid.columns))])
+        with _opened(path) as stream, tempfile.TemporaryFile() as unpacked:
+            if path.suffix.lower() in DECOMPRESSORS:
+                shutil.copyfileobj(stream, unpacked, 1 << 20)
+                stream = unpacked
+            count, over = divmod(stream.seek(0, 2), layout.itemsize * index.records_a_time)
+            if over:
+                raise InputError(
+                    f"{path}: is truncated: after {count} whole times, the next lacks "
+                    f"{layout.itemsize * index.records_a_time - over:,} bytes; download it again"
+                )
+            self._records = np.asarray(np.memmap(stream, layout, "r", shape=(count, index.records_a_time)))
+        starts = self._records.view(np.uint8).reshape(count, -1)[:, : _LABEL_BYTES + _FIXED_BYTES]
+        try:
+            self.position_of = {_time_s(start.tobytes()): position for position, start in enumerate(starts)}
+        except ValueError:
+            raise InputError(f"{path}: is damaged, or joins files of different layouts; give them apart") from None
+
+    def unpack(self, time_s: float, wanted: list[tuple[str, int]], window: Window) -> np.ndarray:
+        """The (name, record) pairs as [record, row, column].
+
+        A byte is the step from the western neighbour, or in the first column from the row below.
+        """
+        records, numbers = self._records[self.position_of[time_s]], [number for _, number in wanted]
+        for (name, _), found in zip(wanted, records["name"][numbers].tolist(), strict=True):
+            if found != name.encode():
+                raise InputError(f"{self.path}: {name} is missing at {stamp(time_s)}; give a complete file")
+        exponent, precision, first = (records[key][numbers].astype(float)[:, None, None] for key, _ in _LABEL[2:])
+        columns, data = window.columns % self.index.grid.columns, records["data"]
+        west, rows = columns.min(), slice(window.row, window.row_stop)
+        sums = data[numbers, rows, west : columns.max() + 1].cumsum(axis=2, dtype=np.int32)[:, :, columns - west]
+        for total, number in zip(sums, numbers, strict=True):  # one by one, or numpy would copy all that lies west
+            below = data[number, : window.row_stop, 0]
+            total += (data[number, rows, :west].sum(axis=1, dtype=np.int32) + below.cumsum()[rows] - below[rows])[
+                :, None
+            ].astype(np.int32)
+        steps = sums - 127 * (window.rows[:, None] + columns + 1)
+        values = first + steps * 2 ** (exponent - 7)
+        return np.where(abs(values) < precision, 0, values).astype(np.float32)
