@@ -10,7 +10,17 @@ import pytest
 import farfield
 
 SOURCE = Path(farfield.__file__).parent
-LAYERS = {"app": 3, "infrasound": 2, "ocean": 2, "pe": 1, "factory": 1, "learning": 1, "earth": 0, "files": 0}
+LAYERS = {
+    "app": 3,
+    "infrasound": 2,
+    "ocean": 2,
+    "footprint": 2,
+    "pe": 1,
+    "factory": 1,
+    "learning": 1,
+    "earth": 0,
+    "files": 0,
+}
 WITHIN_A_LAYER = {("learning", "factory"), ("earth", "files")}
 NUMERICS = {"numpy", "numba", "scipy", "xarray", "dask", "netCDF4", "matplotlib"}
 FRAMEWORKS = {"torch", "pytorch_lightning", "snakemake"}
@@ -45,6 +55,8 @@ def test_imports_point_one_way():
         ("from farfield.ocean import build_environment, received_level_map, tl_ensemble, tl_pdf", FRAMEWORKS),
         ("from farfield.ocean.pipeline import build_examples, simulate", FRAMEWORKS | {"xarray", "matplotlib"}),
         ("from farfield.infrasound.pipeline import simulate", FRAMEWORKS | {"xarray", "matplotlib"}),
+        ("from farfield.footprint import GeneratedWeather, compute_footprint, invert_fluxes, read_weather", FRAMEWORKS),
+        ("from farfield.footprint.pipeline import simulate", FRAMEWORKS | {"xarray", "matplotlib"}),
     ],
 )
 def test_light_modules_stay_light(statement, forbidden):

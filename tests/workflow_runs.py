@@ -28,6 +28,7 @@ def shipped_config(name):
 WITHOUT = {
     "infrasound": {"datasets": {"global": None}, "models": {"crnn": None}},
     "ocean": {"datasets": {"global": None}, "models": {"histogram": None, "ln3": None}},
+    "footprint": {"datasets": {"global": None}, "models": {"footnet": None}},
 }
 
 
@@ -36,7 +37,14 @@ def infrasound(dataset=None, model=None):
 
 
 def ocean(dataset=None, model=None):
-    return {"ocean": {"datasets": {"global": dataset or {}}, "models": {"histogram": model or {}, "ln3": None}}}
+    return {
+        "footprint": WITHOUT["footprint"],
+        "ocean": {"datasets": {"global": dataset or {}}, "models": {"histogram": model or {}, "ln3": None}},
+    }
+
+
+def footprint(dataset=None, model=None):
+    return WITHOUT | {"footprint": {"datasets": {"global": dataset or {}}, "models": {"footnet": model or {}}}}
 
 
 def snakemake(folder, config, *arguments, check=True):

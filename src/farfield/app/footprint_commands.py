@@ -71,10 +71,10 @@ def run(
     kernel = averaging_kernel and footprint.read_averaging_kernel(averaging_kernel)
     receptors = where.read(above_sea_level=above_sea_level, column_top_m=column_top, averaging_kernel=kernel)
     options = {"hours": hours, "particles": particles, "mixing_depth": mixing_depth, "seed": seed, "summed": summed}
-    options |= {"near_field": near_field, "smoothing": smoothing, "trajectories": trajectories, "workers": threads}
+    options |= {"near_field": near_field, "smoothing": smoothing, "trajectories": trajectories}
     with progress_bar("Footprints") as progress:
         written = footprint.compute_footprints(
-            open_weather(met), receptors, grid, keep=write, progress=progress, **options
+            open_weather(met), receptors, grid, keep=write, workers=threads, progress=progress, **options
         )
     say_footprints(written)
 

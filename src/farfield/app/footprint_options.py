@@ -42,7 +42,8 @@ class ReceptorOptions:
             raise InputError("give either --receptor LAT LON HEIGHT_M with --time, or --receptors with a table")
         if any(more.values()):
             raise InputError(
-                f"{self.receptors}: a table gives altitude_m, column_top_m and averaging_kernel as columns; drop the option"
+                f"{self.receptors}: a table gives altitude_m, column_top_m and averaging_kernel as columns; "
+                "drop the option"
             )
         named: dict[str, Receptor] = {}
         for each in footprint.read_receptors(self.receptors):

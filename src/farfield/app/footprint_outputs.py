@@ -50,17 +50,16 @@ class FootprintWriter:
 
 def say_footprints(written: Sequence[dict[str, Any]]) -> None:
     count, on_grid = len(written), sum(each["on_grid"] for each in written)
-    lines = [
-        f"{count:,} footprint{'s' * (count > 1)}, with a {'mean ' * (count > 1)}total of {on_grid / count:.4g} ppm per umol m-2 s-1 on the grid."
-    ]
-    if written[0]["particles"]:
+    opening = "The total" if count == 1 else f"{count:,} footprints. Their mean total"
+    lines = [f"{opening} on the grid is {on_grid / count:.4g} ppm per umol m-2 s-1."]
+    if particles := written[0]["particles"]:
         total, left = sum(each["total"] for each in written), [each["particles_left_domain"] for each in written]
-        lines.append(f"{max(100 - 100 * on_grid / total, 0) if total else 0:.1f} % of the influence fell off the grid.")
         among = f", in {sum(map(bool, left)):,} of the footprints" * (count > 1 and any(left))
-        lines.append(
-            f"{sum(left):,} of {count * written[0]['particles']:,} particles left the weather's domain{among}."
-        )
-    print(*lines, written[0]["comment"], file=sys.stderr)
+        lines += [
+            f"{max(1 - on_grid / total, 0) if total else 0:.1%} of the influence fell off the grid.",
+            f"{sum(left):,} of {count * particles:,} particles left the weather's domain{among}.",
+        ]
+    print(*lines, written[0]["comment"], sep="\n", file=sys.stderr)
 
 
 def inversion_summary(result: "xr.Dataset") -> dict[str, Any]:
@@ -86,7 +85,7 @@ def say_inversion(summary: dict[str, Any]) -> None:
         "{observations:,} observations ({rows_skipped:,} rows without a value skipped): reduced chi-squared "
         "{reduced_chi_squared:.2f}, {degrees_of_freedom:.1f} degrees of freedom for signal.\n"
         "Background offset: {background_offset:.3g} +- {background_offset_sd:.2g} {units}.\n"
-        "Share of a footprint off the grid: {mean_share_off_grid:.1%} on average, {greatest_share_off_grid:.1%} at most.\n"
+        "Share of a footprint off the grid: mean {mean_share_off_grid:.1%}, most {greatest_share_off_grid:.1%}.\n"
         "Totals in {total_units}, with one standard deviation:".format(**summary)
     )
     for name, totals in summary["regions"].items():

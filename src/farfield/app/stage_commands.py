@@ -103,7 +103,7 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train one run of a model."""
-    frozen = _with(settings, tuned=tuned) | {"history_hours": history}
+    frozen: dict = _with(settings, tuned=tuned) | {"history_hours": history}
     _use_torch_threads(threads)
     pipeline(frozen["part"]).train(frozen, dataset, run, output)
 

@@ -1,6 +1,7 @@
 """Find and read the coordinate axes of a netCDF file, and blocks along them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import netCDF4
@@ -22,7 +23,7 @@ def find_axis(file: netCDF4.Dataset, kind: str) -> netCDF4.Variable | None:
     """The latitude, longitude or time, by its name in any letter case, or else by its units."""
     axes = {name.lower(): variable for name, variable in file.variables.items() if variable.ndim <= 1}
     by_units = (axis for axis in axes.values() if units_of(axis) == _UNITS.get(kind))
-    return next((axes[name] for name in _NAMES[kind] if name in axes), None) or next(by_units, None)
+    return next(chain((axes[name] for name in _NAMES[kind] if name in axes), by_units), None)
 
 
 def times_s(path: Path, axis: netCDF4.Variable, values: np.ndarray | None = None) -> np.ndarray:
@@ -34,7 +35,7 @@ def times_s(path: Path, axis: netCDF4.Variable, values: np.ndarray | None = None
         raise InputError(
             f"{path}: {axis.name} is in {units_of(axis)!r}; give units such as 'hours since 2020-01-01'"
         ) from None
-    stamps = np.array([date.isoformat() for date in np.ravel(dates)], "datetime64[ms]")
+    stamps = np.array([date.isoformat() for date in np.asarray(dates).flat], "datetime64[ms]")
     return np.rint(stamps.astype(float) / 1000).reshape(values.shape)
 
 

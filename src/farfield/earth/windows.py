@@ -132,7 +132,7 @@ class Gridded:
         columns = (columns + self._first_column) % (self._period or len(self._longitudes))
         pieces = []
         for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1):
-            chosen = {**at, self._dimensions[0]: rows, self._dimensions[1]: slice(run[0], run[-1] + 1)}
+            chosen: dict = {**at, self._dimensions[0]: rows, self._dimensions[1]: slice(run[0], run[-1] + 1)}
             values = read_block(self.variable, chosen, self._dimensions)
             if self._zero_is_missing:
                 values[values == 0] = np.nan

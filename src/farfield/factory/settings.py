@@ -70,7 +70,7 @@ def require_unchanged(checksums: Mapping[str, str], sampled: bool = False) -> No
 
 
 def recorded(settings: Mapping[str, Any], path_keys: Iterable[str]) -> dict[str, Any]:
-    """A simulation's settings as its dataset records them: files by name and checksum, without their maker's folders."""
+    """A simulation's settings as its dataset records them: files by name and checksum, without their folders."""
 
     def bare(value: Any) -> Any:
         return [*map(bare, value)] if isinstance(value, list) else Path(value).name if isinstance(value, str) else value

@@ -33,7 +33,8 @@ def background_ppm(path: Path, variable: str | None, species: str | None, footpr
             for edges, low, high in zip(field.edges, lowest, highest, strict=False)
         ):
             raise InputError(
-                f"{path}: does not cover the end points, at latitudes {lowest[0]:.1f} to {highest[0]:.1f} and longitudes "
+                f"{path}: does not cover the end points, at latitudes {lowest[0]:.1f} to {highest[0]:.1f} and "
+                "longitudes "
                 f"{lowest[1]:.1f} to {highest[1]:.1f}; give a wider field"
             )
         factor, time = fraction_factor(field.units, species, field.where), find_axis(file, "time")
@@ -42,7 +43,8 @@ def background_ppm(path: Path, variable: str | None, species: str | None, footpr
         known_s = times_s(path, time) if time_name else np.zeros(1)  # type: ignore[arg-type]
         if time_name and (lowest[4] < known_s[0] or highest[4] > known_s[-1]):
             raise InputError(
-                f"{path}: does not cover the end points' times, {stamp(lowest[4])} to {stamp(highest[4])}; give a field that does"
+                f"{path}: does not cover the end points' times, {stamp(lowest[4])} to {stamp(highest[4])}; "
+                "give a field that does"
             )
         levels, vertical = _levels(field, file, [name for name in varying if name != time_name])
         fixed, axes = (
@@ -58,7 +60,7 @@ def background_ppm(path: Path, variable: str | None, species: str | None, footpr
             )
 
         means = np.zeros(len(footprints))
-        for index in np.argsort([footprint.time_s for footprint in footprints]):
+        for index in np.argsort([footprint.time_s for footprint in footprints]).tolist():
             points = np.stack(
                 [
                     ends[index][row].clip(axis.min(), axis.max())
@@ -80,12 +82,14 @@ def _end_points(footprint: Stored, near_longitude: float) -> np.ndarray:
     """[latitude, longitude, height, pressure, time][particle]"""
     if np.isnan(footprint.height_m):
         raise InputError(
-            f"{footprint.name}: is a column, whose background includes air that no particle samples; give a background column"
+            f"{footprint.name}: is a column, whose background includes air that no particle samples; "
+            "give a background column"
         )
     with footprint.opened() as data:
         if any(name not in data for name in _ENDS):
             raise InputError(
-                f"{footprint.name}: holds no end points; make it with `farfield footprint run`, or give a background column"
+                f"{footprint.name}: holds no end points; "
+                "make it with `farfield footprint run`, or give a background column"
             )
         ends = np.array([data[name].values for name in _ENDS], float)
     ends[1] -= 360 * np.rint((ends[1] - near_longitude) / 360)

@@ -49,8 +49,8 @@ class FootprintDataset(DatasetConfig):
     mixing_depth: MixingDepth = "richardson"
     cells: int = Field(32, ge=16, le=1024, multiple_of=16, description="Each way, centred on the receptor.")
     cell_km: float = Field(6, ge=0.05, le=100)
-    history_hours: _Hours = Field([0, 6, 12], description="The inputs are kept at these hours before the receptor.")
-    twin_every: int = Field(2, ge=1, description="One footprint in this many is run again with another seed.")
+    history_hours: _Hours = Field([0, 6], description="The inputs are kept at these hours before the receptor.")
+    twin_every: int = Field(3, ge=1, description="One footprint in this many is run again with another seed.")
 
     @model_validator(mode="before")
     @classmethod
@@ -78,11 +78,18 @@ class FootprintDataset(DatasetConfig):
 
 class FootNetConfig(Section):
     widths: list[Annotated[int, Field(ge=2, le=2048)]] = Field(
-        [12, 16, 24, 32], min_length=1, max_length=4, description="Of each block on the way down; half on the way up."
+        [16, 32, 32], min_length=1, max_length=4, description="Of each block on the way down; half on the way up."
     )
     history_hours: int = Field(6, ge=0, description="Use the dataset's inputs up to this many hours back.")
-    wind_scale: float = Field(0.3, gt=0, description="Multiplies the winds in m/s. The paper's is 10.")
-    log_floor: float = Field(-20, ge=-20, le=-5, description="The target is ln(foot) less this, and 0 below it.")
+    wind_scale: float = Field(0.6, gt=0, description="Multiplies the winds in m/s. The paper's is 10.")
+    log_floor: float = Field(-8, ge=-20, le=-5, description="The target is ln(foot) less this, and 0 below it.")
+    mass_weight: float = Field(
+        0.03, ge=0, description="Of the squared error of ln(total) in the loss. The paper has 0."
+    )
+    quarter_turns: bool = Field(
+        True, description="Turn each training batch by a random right angle. The paper does not."
+    )
+    fitted_cut: bool = Field(True, description="Empty the faintest cells, as many as training has. The paper does not.")
 
     def useful_threads(self, most: int) -> int:
         """Narrow networks train fastest side by side."""
@@ -96,17 +103,17 @@ class TimeSplit(SiteSplit):
 
 
 class FootNetTraining(TrainingConfig):
-    max_epochs: int = Field(16, ge=1)
+    max_epochs: int = Field(24, ge=1)
     batch_size: int = Field(16, ge=2, description="Examples in a batch.")
     learning_rate: float = Field(4e-3, gt=0, le=1, description="Adam's first or highest rate.")
 
 
 class FootprintModel(ModelConfig):
-    runs: int = Field(4, ge=1, le=100, description="Independent trainings, which form the ensemble.")
+    runs: int = Field(3, ge=1, le=100, description="Independent trainings, which form the ensemble.")
     split: TimeSplit = TimeSplit()
     network: FootNetConfig = FootNetConfig()
     training: FootNetTraining = FootNetTraining()
-    compared_history_hours: _Hours = Field([0, 12], description="One more network is trained with each, to compare.")
+    compared_history_hours: _Hours = Field([0], description="One more network is trained with each, to compare.")
 
     def stages(self) -> dict[str, dict[str, Any]]:
         return {

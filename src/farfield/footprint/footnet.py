@@ -26,6 +26,7 @@ class FootNet(nn.Module):
 
     def __init__(self, config: FootNetConfig, times: int) -> None:
         super().__init__()
+        self.config = config
         down, up = config.widths, [width // 2 for width in reversed(config.widths)]
         self.down = nn.ModuleList(_block(a, b, b) for a, b in pairwise([times * len(CHANNELS), *down]))
         self.neck = _block(down[-1], down[-1], up[0])
@@ -48,7 +49,20 @@ class FootNet(nn.Module):
         return self.output(maps).relu()[:, 0]
 
     def loss(self, batch: Batch) -> torch.Tensor:
-        return nn.functional.mse_loss(self(batch), batch["target"])
+        if self.training and self.config.quarter_turns:
+            batch = turned(batch, int(torch.randint(4, ())))
+        predicted, target = self(batch), batch["target"]
+        totals_error = nn.functional.mse_loss(predicted.logsumexp(dim=(1, 2)), target.logsumexp(dim=(1, 2)))
+        return nn.functional.mse_loss(predicted, target) + self.config.mass_weight * totals_error
+
+
+def turned(batch: Batch, quarters: int) -> Batch:
+    """The maps and their winds, turned anticlockwise."""
+    inputs, target = (batch[name].rot90(quarters, (-1, -2)) for name in ("inputs", "target"))
+    u, v = (inputs[:, CHANNELS.index(name) :: len(CHANNELS)] for name in ("U10M", "V10M"))
+    wind = torch.complex(u, v) * 1j**quarters
+    u[:], v[:] = wind.real, wind.imag
+    return {"inputs": inputs, "target": target}
 
 
 class Ensemble(nn.ModuleList):
@@ -58,10 +72,10 @@ class Ensemble(nn.ModuleList):
         return torch.stack([member(batch) for member in self])
 
 
-def footprints_of(targets: np.ndarray, log_floor: float) -> np.ndarray:
-    """From the members' targets, one footprint an example. A cell counts if most members fill it."""
+def footprints_of(targets: np.ndarray, card: Card) -> np.ndarray:
+    """From the members' targets, one footprint an example: their median, where that passes the model's cut."""
     middle = np.median(targets, axis=0)
-    return np.where(middle > 0, np.exp(middle + log_floor), 0)
+    return np.where(middle > card["cut"], np.exp(middle + card["network"]["log_floor"]), 0)
 
 
 def load_model(path: Path) -> tuple[Ensemble, Card]:

@@ -56,7 +56,7 @@ def read_footprints(footprints: Footprints) -> list[Stored]:
     named = [each for each in given if not isinstance(each, xr.Dataset)]
     paths = matching_files(named, "footprints", "**/*foot.nc") if named or not held else []
     # STILT's output folder links to each file a second time.
-    return [read_footprint(each) for each in (*held, *{path.resolve(): path for path in paths}.values())]
+    return [*map(read_footprint, held), *map(read_footprint, {path.resolve(): path for path in paths}.values())]
 
 
 def respond(

@@ -63,11 +63,9 @@ class Frames:
                 self._kept_bytes -= _bytes(self._kept.popitem(last=False)[1])
 
     def _read(self, time_s: float, window: Window, levels: int) -> Frame:
-        outer = self.weather.grid.widened(window, 1)  # slopes need their neighbours
-        geometry = self._geometry(outer)
-        columns = read_columns(self.weather, time_s, outer, self._quantities, geometry)
-        nodes = on_levels(columns, geometry, levels, self._from_file)
-        return Frame(window, levels, np.ascontiguousarray(nodes[window.within(outer)]))
+        geometry = self._geometry(window)
+        columns = read_columns(self.weather, time_s, window, self._quantities, geometry)
+        return Frame(window, levels, on_levels(columns, geometry, levels, self._from_file))
 
 
 def _bytes(frames: list[Frame]) -> int:

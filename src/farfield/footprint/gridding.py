@@ -17,7 +17,7 @@ _MOST_FINE_VALUES = 2_000_000
 class Gridder:
     """Sums rows into `layers`, which are [hour back, row, column], or one layer for all hours.
 
-    Rows are [longitude, latitude, foot][minute, particle], from minute 1 on. A particle that has left has NaN positions.
+    Rows are [longitude, latitude, foot][minute, particle], from minute 1 on. Those that have left are at NaN.
     """
 
     def __init__(self, cells: Cells, minutes: int, hourly: bool, smoothing: float = 1.0) -> None:

@@ -89,7 +89,9 @@ def invert_fluxes(
         "posterior_modelled": background + posterior.offset + enhancement + sensitivity @ posterior.mean,
     }
     result = receptor_table(table.footprints, response).assign(
-        {name: ("observation", values, {"units": table.unit}) for name, values in series.items()},
+        {name: ("observation", values, {"units": table.unit}) for name, values in series.items()}
+    )
+    result = result.assign(
         background_offset=((), posterior.offset, {"units": table.unit}),
         background_offset_sd=((), posterior.offset_sd, {"units": table.unit}),
         reduced_chi_squared=posterior.chi_squared / len(misfit),

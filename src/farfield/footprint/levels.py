@@ -11,9 +11,10 @@ import numpy as np
 from farfield.compiling import cached, inner
 from farfield.footprint import turbulence
 from farfield.footprint.weather.air import DRY_GAS_CONSTANT, GRAVITY, THETA_EXPONENT, dry_density
-from farfield.footprint.weather.columns import MODEL_TOP_M, Columns
+from farfield.footprint.weather.columns import Columns
 from farfield.footprint.weather.grid import Geometry
 
+MODEL_TOP_M = 25_000.0
 LEVELS_M = np.array([30.0 * k**2 - 25 * k + 5 for k in range(1, 30)])
 LOW_LEVELS = 15  # to 6.4 km: the most that a mixed layer can fill, and all that most particles need
 SAMPLED_SHARE = 0.5  # of the mixing depth, in which particles feel the surface
@@ -35,7 +36,7 @@ def on_levels(columns: Columns, geometry: Geometry, levels: int, from_file: bool
     return nodes
 
 
-@cached("farfield.footprint.turbulence", "farfield.footprint.weather.air")
+@cached("farfield.footprint.turbulence", "farfield.footprint.weather.air", "farfield.footprint.weather.columns")
 def _fill(nodes: np.ndarray, profiles: np.ndarray, surface: np.ndarray, from_file: bool) -> None:
     levels = (nodes.shape[1] - SURFACE_FLOATS) // LEVEL_FLOATS
     air, theta_k, density = np.empty((len(profiles), levels)), np.empty(levels), np.empty(levels)

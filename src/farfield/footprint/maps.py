@@ -48,7 +48,8 @@ class MapVariable:
         self._indices = rows[kept_rows], columns[kept_columns]
         if not all(map(len, self._indices)):
             raise InputError(
-                f"{path}: does not reach the area {' '.join(f'{edge:.2f}' for edge in box)} (west east south north); give a map that does"
+                f"{path}: does not reach the area {' '.join(f'{edge:.2f}' for edge in box)} (west east south "
+                "north); give a map that does"
             )
         self.latitudes, self.longitudes = latitudes[self._indices[0]], rising[kept_columns]
         self.edges = Edges(

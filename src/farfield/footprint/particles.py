@@ -1,9 +1,9 @@
 """March particles back in time, a minute a step.
 
 STILT renews a particle's vertical velocity ten times in each Lagrangian time scale T. Here a particle carries a clock
-that ticks every T / 2 of its own layer, and each tick keeps 0.6 of the velocity. That gives the diffusivity σ² T exactly,
-with a fifth of the steps and no exponential. The clock runs on across interfaces, so with Thomson's rule a well-mixed
-state is exactly steady.
+that ticks every T / 2 of its own layer, and each tick keeps 0.6 of the velocity. That gives the diffusivity σ² T
+exactly, with a fifth of the steps and no exponential. The clock runs on across interfaces, so with Thomson's rule a
+well-mixed state is exactly steady.
 """
 
 import math
@@ -16,8 +16,8 @@ from farfield.footprint import levels as at
 from farfield.footprint.blending import between, blend
 from farfield.footprint.dilution import diluted
 from farfield.footprint.draws import GROUP, balanced, normal, rank_by_height, scrambled, uniform
-from farfield.footprint.levels import LEVEL_FLOATS, LEVELS_M, LOW_LEVELS, SAMPLED_SHARE, SURFACE_FLOATS
-from farfield.footprint.weather.columns import MODEL_TOP_M, SCREEN_M
+from farfield.footprint.levels import LEVEL_FLOATS, LEVELS_M, LOW_LEVELS, MODEL_TOP_M, SAMPLED_SHARE, SURFACE_FLOATS
+from farfield.footprint.weather.columns import SCREEN_M
 
 STEP_S = 60.0
 PARTICLE = np.dtype(

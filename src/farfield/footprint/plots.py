@@ -57,8 +57,8 @@ def plot_inversion(result: xr.Dataset) -> Figure:
     ):
         _draw_map(panels[key], result, values, label, *style, result.latitude.values, result.longitude.values)
     series = panels["D"]
-    for name, style in (("observed", "k."), ("prior_modelled", "C0x"), ("posterior_modelled", "C1+")):  # type: ignore[assignment]
-        series.plot(result.time, result[name], style, markersize=4, label=name.replace("_", ", ").capitalize())
+    for name, mark in (("observed", "k."), ("prior_modelled", "C0x"), ("posterior_modelled", "C1+")):
+        series.plot(result.time, result[name], mark, markersize=4, label=name.replace("_", ", ").capitalize())
     series.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
     series.set(
         ylabel=f"Mole fraction ({result.observed.units})", title=f"Reduced χ² {float(result.reduced_chi_squared):.2f}"

@@ -53,7 +53,7 @@ def predict_footprints(
         samples = [surface_fields(weather, *each, history_hours) for each in zip(some, grids, strict=True)]
         fields = {name: np.stack([sample[name] for sample in samples]) for name in FIELDS}
         inputs = network_inputs(fields, ranges["cell_km"], config["wind_scale"])
-        feet = footprints_of(predict(network, {"inputs": torch.from_numpy(inputs)}).numpy(), config["log_floor"])
+        feet = footprints_of(predict(network, {"inputs": torch.from_numpy(inputs)}).numpy(), card)
         for foot, receptor, cells in zip(feet, some, grids, strict=True):
             kept.append(keep(footprint_dataset(foot[None], True, receptor, cells, settings, comment)))
         if progress is not None:

@@ -8,7 +8,6 @@ from farfield.footprint import levels as at
 from farfield.footprint.frames import Frames
 from farfield.footprint.particles import PARTICLE
 from farfield.footprint.receptors import Receptor
-from farfield.footprint.weather.columns import MODEL_TOP_M
 from farfield.footprint.weather.grid import Window
 from farfield.footprint.weather.source import seconds_of
 
@@ -31,7 +30,7 @@ def release(frames: Frames, receptor: Receptor, count: int, random: np.random.Ge
             f"receptor {receptor.name}: lies under the weather's terrain, which is at {ground_m:.0f} m; "
             "give its height above ground"
         )
-    shrink = 1 - node[at.TERRAIN] / MODEL_TOP_M
+    shrink = 1 - node[at.TERRAIN] / at.MODEL_TOP_M
     edges_m = np.linspace(max(bottom_m, 0), top_m, count + 1)
     particles["true_height_m"] = particles["plume_m"] = (edges_m[1:] + edges_m[:-1]) / 2
     particles["height_m"] = np.minimum(particles["true_height_m"] / shrink, at.LEVELS_M[-1])

@@ -21,7 +21,7 @@ from farfield.footprint.weather.source import seconds_of
 
 _MOST_ROWS_AT_ONCE = 250_000
 _MOST_TRAJECTORY_ROWS = 50_000_000
-_SPARE_M, _SPARE_NODES = 30_000, 2
+_SPARE_M, _SPARE_NODES = 15_000, 1
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Run:
         values = cells.rows * cells.columns * (1 if self.summed else math.ceil(self.minutes / 60))
         if values > MOST_CELLS:
             raise InputError(
-                f"the footprint would hold {values:,} values, more than {MOST_CELLS:,}; coarsen the grid or sum the hours"
+                f"the footprint would hold {values:,} values, more than {MOST_CELLS:,}; "
+                "coarsen the grid or sum the hours"
             )
         if self.trajectories and self.minutes * self.particles > _MOST_TRAJECTORY_ROWS:
             raise InputError(

@@ -1,6 +1,7 @@
 """Units of fluxes and mole fractions."""
 
 import re
+import unicodedata
 
 from farfield.files.errors import InputError
 
@@ -21,15 +22,15 @@ _TIMES_S = {
     "year": 31_557_600,
 }
 _GASES = "|".join(GRAMS_A_MOLE)
-_AREA, _TIME = rf"(?P<area>{'|'.join(_AREAS_M2)})2", rf"(?P<time>{'|'.join(_TIMES_S)})1?"
-_AMOUNT = rf"(?P<prefix>{'|'.join(_PREFIXES)})(?P<kind>mol|g)(?:es?)?(?P<gas>{_GASES})??"
+_AREA, _TIME = rf" ?(?P<area>{'|'.join(_AREAS_M2)}) ?2", rf" ?(?P<time>{'|'.join(_TIMES_S)}) ?1?"
+_AMOUNT = rf"(?P<prefix>{'|'.join(_PREFIXES)})(?P<kind>mol|g)(?:es?)? ?(?P<gas>{_GASES})??"
 _FRACTIONS = PPM | {"ppmv": 1.0, "ppbv": 1e-3, "molmol": 1e6, "umolmol": 1.0, "nmolmol": 1e-3, "micromolmol": 1.0}
 
 
-def _bare(units: str) -> str:
-    return re.sub(
-        r"[\W_]|per", "", units.lower().replace("µ", "u").replace("μ", "u").replace("²", "2").replace("¹", "1")
-    )
+def _words(units: str) -> str:
+    """In lower case and plain characters, with one space for any punctuation."""
+    plain = unicodedata.normalize("NFKC", units).lower().replace("μ", "u")
+    return " ".join(re.sub(r"[\W_]|\bper\b", " ", plain).split())
 
 
 def grams_a_mole(species: str | None, why: str) -> float:
@@ -40,7 +41,7 @@ def grams_a_mole(species: str | None, why: str) -> float:
 
 def flux_factor(units: str, species: str | None, where: str) -> float:
     """What turns a flux into µmol m-2 s-1."""
-    read = re.fullmatch(_AMOUNT + _AREA + _TIME, _bare(units)) or re.fullmatch(_AMOUNT + _TIME + _AREA, _bare(units))
+    read = re.fullmatch(_AMOUNT + _AREA + _TIME, _words(units)) or re.fullmatch(_AMOUNT + _TIME + _AREA, _words(units))
     if read is None or units.startswith("M"):
         raise InputError(f"{where} is in {units!r}; give its units as an amount an area a time, such as 'mol m-2 s-1'")
     moles = _PREFIXES[read["prefix"]]
@@ -51,7 +52,7 @@ def flux_factor(units: str, species: str | None, where: str) -> float:
 
 def fraction_factor(units: str, species: str | None, where: str) -> float:
     """What turns a mixing ratio into ppm."""
-    bare = _bare(units).removesuffix("dry").removesuffix("1")
+    bare = _words(units).replace(" ", "").removesuffix("dry").removesuffix("1")
     if bare == "kgkg":
         return 1e6 * _AIR_GRAMS_A_MOLE / grams_a_mole(species, f"{where} is a mass fraction")
     if re.fullmatch(r"1(\.0)?e-0?\d+|1", units.strip().lower()):

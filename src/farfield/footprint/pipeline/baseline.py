@@ -6,11 +6,10 @@ import numpy as np
 
 from farfield.factory.store import Dataset
 from farfield.footprint.pipeline.layout import unpacked
+from farfield.footprint.pipeline.sets import fitting_samples
 from farfield.footprint.plume import gaussian_plume, wind_at_receptor
 from farfield.footprint.scores import intersection_over_union
 
-_FITTED_CELLS = 5_000_000
-_MOST_FITTED = 300
 _CUTS = np.logspace(-12, 0, 25)
 
 
@@ -22,8 +21,7 @@ def plume_footprints(u10: np.ndarray, v10: np.ndarray, cell_km: float, fit: Mapp
 
 def fit_plume(dataset: Dataset, training: np.ndarray) -> dict[str, float]:
     """The cut gives the best IoU, and the scale makes the median total right."""
-    samples = np.flatnonzero(training)
-    samples = samples[:: -(-len(samples) // min(_MOST_FITTED, _FITTED_CELLS // dataset.config["cells"] ** 2))]
+    samples = fitting_samples(dataset, training)
     feet = unpacked(dataset.rows("log_foot", samples))
     winds = dataset.rows("u10", samples), dataset.rows("v10", samples)
     plumes = plume_footprints(*winds, dataset.config["cell_km"], {"scale": 1, "cut": 0})

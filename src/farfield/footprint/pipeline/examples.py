@@ -39,7 +39,8 @@ def require_compatible(dataset: Dataset, card: Card) -> None:
     for key in ("cells", "cell_km", "hours"):
         if dataset.config[key] != card["ranges"][key]:
             raise InputError(
-                f"{dataset.path}: has {key} {dataset.config[key]:g}, but the model is for {card['ranges'][key]:g}; train another"
+                f"{dataset.path}: has {key} {dataset.config[key]:g}, but the model is for {card['ranges'][key]:g}; "
+                "train another"
             )
     if not {*card["history_hours"]} <= {*dataset.config["history_hours"]}:
         raise InputError(f"{dataset.path}: lacks inputs at {card['history_hours']} hours back; set its history_hours")

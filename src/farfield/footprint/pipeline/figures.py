@@ -20,7 +20,7 @@ def draw_examples(target: Path, shown: Mapping[str, tuple[np.ndarray, dict[str, 
     for column, (title, (truth, estimates)) in zip(panels.T, shown.items(), strict=True):
         reach_km = len(truth) * cell_km / 2
         for axes, foot in zip(column, (truth, estimates["footnet"], estimates["plume"]), strict=True):
-            extent, norm = (-reach_km, reach_km, -reach_km, reach_km), LogNorm(2e-9, highest)
+            extent, norm = (-reach_km, reach_km, -reach_km, reach_km), LogNorm(1e-6 * highest, highest)
             image = axes.imshow(foot, FOOT_COLOURS, norm, origin="lower", extent=extent, interpolation="nearest")
             axes.plot(0, 0, "c+")
         column[0].set_title(title)

@@ -55,13 +55,15 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
     return [
         Paragraph(
             f"{SETS[name]}: FootNet has an IoU of {network['iou']:.2f} and an r of {network['r']:.2f}. The Gaussian "
-            f"plume alone, with its cut and scale fitted to the training set, has {plume['iou']:.2f} and {plume['r']:.2f}. "
+            f"plume alone, with its cut and scale fitted to the training set, has {plume['iou']:.2f} and "
+            f"{plume['r']:.2f}. "
             f"Their median errors in concentration are {network['concentration_error_percent']:.0f} % and "
             f"{plume['concentration_error_percent']:.0f} %."
         ),
         Paragraph(" ".join(caveats), warning=True),
         Paragraph(
-            f"The dataset has {count:,} footprints of {ranges['hours']:g} hours, on {ranges['cells']} × {ranges['cells']} "
+            f"The dataset has {count:,} footprints of {ranges['hours']:g} hours, on {ranges['cells']} × "
+            f"{ranges['cells']} "
             f"cells of {ranges['cell_km']:g} km. Each of the ensemble's {len(card['members'])} networks has "
             f"{card['parameters']:,} parameters, and was trained on {data['examples']['training']:,} of them."
         ),
@@ -122,7 +124,8 @@ def _uncertainty(result: dict[str, Any], folder: Path) -> list[Block]:
     return [
         Heading("The ensemble's spread, and the importance of inputs"),
         Paragraph(
-            f"On {result['footprints']:,} footprints of the first set. Intervals are the mean ± 1.645 standard deviations "
+            f"On {result['footprints']:,} footprints of the first set. "
+            "Intervals are the mean ± 1.645 standard deviations "
             f"of the {result['members']} members. They are not calibrated: a true 90 % interval would cover 90 %."
         ),
         Table("The nominal 90 % interval.", ["Quantity", "Measured coverage (%)", "Mean standard deviation"], rows, 2),

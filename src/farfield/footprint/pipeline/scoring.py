@@ -37,7 +37,7 @@ def footprints(
     extra = ("log_foot", "twin_log_foot", "u10", "v10")
     for batch in examples(dataset, chosen, card, *extra).batches(batch_size(card)):
         log_foot, twin, u10, v10 = (batch[name].numpy() for name in extra)
-        predicted = footprints_of(predict(network, batch).numpy(), card["network"]["log_floor"])
+        predicted = footprints_of(predict(network, batch).numpy(), card)
         plumes = plume_footprints(u10, v10, card["ranges"]["cell_km"], card["plume"])
         for i, sample in enumerate(batch["sample"].tolist()):
             floor = {} if np.isnan(twin[i, 0, 0]) else {"floor": unpacked(twin[i])}

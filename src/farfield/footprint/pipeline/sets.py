@@ -9,6 +9,14 @@ from farfield.footprint.options import SETS
 from farfield.learning.model_file import Card
 from farfield.learning.splits import Split, assign_splits
 
+_MOST_FITTED_CELLS = 5_000_000
+
+
+def fitting_samples(dataset: Dataset, training: np.ndarray) -> np.ndarray:
+    """As many training samples, evenly spread, as are worth holding to fit a cut or a scale."""
+    samples = np.flatnonzero(training)
+    return samples[:: 1 + len(samples) * dataset.config["cells"] ** 2 // _MOST_FITTED_CELLS]
+
 
 def last_training_time_s(dataset: Dataset, split: TimeSplit) -> float:
     times_s = np.unique(dataset.whole("time"))

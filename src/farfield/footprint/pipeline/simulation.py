@@ -99,7 +99,7 @@ def _traced(
     receptor = Receptor(site.latitude, site.longitude, recipe.height_m, time)  # type: ignore[arg-type]
     cells, run = _cells(recipe, receptor), Run(recipe.hours, recipe.particles, recipe.seed, summed=True)
     traced = trace(frames, receptor, cells, run)
-    values = {"site": site.name, "log_foot": layout.packed(traced.layers[0])}
+    values: dict[str, Any] = {"site": site.name, "log_foot": layout.packed(traced.layers[0])}
     values["particles_left_domain"] = np.count_nonzero(traced.particles["left_in_minute"])
     values["twin_log_foot"] = np.full((cells.rows, cells.columns), np.nan)
     if twinned:

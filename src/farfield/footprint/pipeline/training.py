@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
-from farfield.factory.store import open_dataset
+from farfield.factory.store import Dataset, open_dataset
 from farfield.footprint.config import FootprintModel
 from farfield.footprint.footnet import Ensemble, FootNet
 from farfield.footprint.pipeline.baseline import fit_plume
-from farfield.footprint.pipeline.examples import examples
+from farfield.footprint.pipeline.examples import batch_size, examples
 from farfield.footprint.pipeline.scoring import score, summary
-from farfield.footprint.pipeline.sets import last_training_time_s, scoring_sets
+from farfield.footprint.pipeline.sets import fitting_samples, last_training_time_s, scoring_sets
+from farfield.learning.inference import predict
 from farfield.learning.model_file import Card, read_card, read_weights, save_model
 from farfield.learning.splits import plan_run
 
@@ -26,7 +28,7 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
         time_s, last_s = dataset.whole("time"), last_training_time_s(dataset, config.split)
         plan = plan_run(dataset, 1, time_s > last_s, config.split, config.training, run)
         heights_m = dataset.whole("height_m")
-        card = plan.card | {
+        card: Card = plan.card | {
             "part": "footprint",
             "architecture": "footnet",
             "network": config.network.model_dump(),
@@ -35,17 +37,28 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
             "only_compared": compared_hours is not None,
             "ranges": {key: dataset.config[key] for key in ("cells", "cell_km", "hours")},
             "training_times_s": [time_s.min(), last_s],
-            "plume": fit_plume(dataset, plan.training[:, 0]),
+            "plume": fit_plume(dataset, plan.training),
         }
         card["ranges"]["height_m"] = [heights_m.min(), heights_m.max()]
         torch.manual_seed(plan.seed)
         network = FootNet(config.network, len(card["history_hours"]))
         training, validation = (examples(dataset, chosen, card) for chosen in (plan.training, plan.validation))
         card["history"] = fit(network, training, validation, config.training, plan.seed)
+        card["cut"] = _fitted_cut(network, dataset, plan.training, card) if config.network.fitted_cut else 0.0
         card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
         strictest = next(iter(scoring_sets(dataset, card).values()))
         card["alone"] = summary(score(Ensemble([network]), dataset, strictest, card), strictest).get("footnet")
     save_model(target, network.state_dict(), card)
+
+
+def _fitted_cut(network: FootNet, dataset: Dataset, training: np.ndarray, card: Card) -> float:
+    """A mean squared error leaves a haze wherever a footprint might be. This cut empties as many cells as are empty."""
+    chosen = np.isin(range(dataset.samples), fitting_samples(dataset, training))
+    batches = examples(dataset, chosen, card, "log_foot").batches(batch_size(card))
+    targets, log_feet = map(
+        torch.cat, zip(*((predict(network, each), each["log_foot"]) for each in batches), strict=True)
+    )
+    return float(np.quantile(targets.numpy(), (log_feet.numpy() == 0).mean()))
 
 
 def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
@@ -58,6 +71,7 @@ def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
         for key, value in cards[members[0]].items()
         if key not in ("run", "alone", "history", "only_compared")
     }
+    card["cut"] = float(np.mean([cards[path]["cut"] for path in members]))
     card["members"] = [cards[path]["history"] for path in members]
     card["single_runs"] = [
         each["alone"] | {"history_hours": each["history_hours"][-1]} for each in cards.values() if each["alone"]

@@ -10,6 +10,7 @@ from farfield.footprint.footnet import Ensemble, footprints_of, load_model
 from farfield.footprint.inputs import CHANNELS
 from farfield.footprint.pipeline import figures
 from farfield.footprint.pipeline.examples import batch_size, examples, require_compatible
+from farfield.footprint.pipeline.layout import unpacked
 from farfield.footprint.pipeline.scoring import patchy_flux
 from farfield.footprint.pipeline.sets import scoring_sets
 from farfield.footprint.scores import intersection_over_union, log_correlation
@@ -32,7 +33,7 @@ def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path
         name, chosen = next(iter(scoring_sets(dataset, card).items()))
         chosen[random.permutation(np.flatnonzero(chosen))[_MOST_FOOTPRINTS:]] = False
         # Shuffled, so that a footprint's neighbour in its batch is a stranger to swap an input with.
-        for batch in examples(dataset, chosen, card).batches(min(batch_size(card), 16), random):
+        for batch in examples(dataset, chosen, card, "log_foot").batches(min(batch_size(card), 16), random):
             targets = predict(network, batch).numpy()
             if len(targets) > 1:
                 _add_coverage(coverage, targets, batch, card)
@@ -56,17 +57,13 @@ def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path
 
 def _add_coverage(coverage: dict[str, Coverage], targets: np.ndarray, batch: Batch, card: Card) -> None:
     """In the logarithm: of each cell that the particles fill, and of the concentration over a patchy flux."""
-    truth, floor = batch["target"].numpy(), card["network"]["log_floor"]
-    coverage["cells"].add(truth, targets.mean(axis=0), targets.std(axis=0, ddof=1), truth > 0)
-    flux = np.stack(
-        [patchy_flux(sample, truth.shape[-1], card["ranges"]["cell_km"]) for sample in batch["sample"].tolist()]
-    )
-    true, *members = (
-        np.log((footprints_of(each[None], floor) * flux).sum(axis=(1, 2)) + 1e-30) for each in (truth, *targets)
-    )
-    coverage["concentration"].add(
-        true, np.mean(members, axis=0), np.std(members, axis=0, ddof=1), truth.any(axis=(1, 2))
-    )
+    target = batch["target"].numpy()
+    coverage["cells"].add(target, targets.mean(axis=0), targets.std(axis=0, ddof=1), target > 0)
+    flux = [patchy_flux(sample, target.shape[-1], card["ranges"]["cell_km"]) for sample in batch["sample"].tolist()]
+    feet = unpacked(batch["log_foot"].numpy()), *(footprints_of(each[None], card) for each in targets)
+    true, *members = (np.log((foot * flux).sum(axis=(1, 2)) + 1e-9) for foot in feet)
+    counted = feet[0].sum(axis=(1, 2)) > 0
+    coverage["concentration"].add(true, np.mean(members, axis=0), np.std(members, axis=0, ddof=1), counted)
 
 
 def _permuted(network: Ensemble, batch: Batch, channel: int) -> np.ndarray:
@@ -77,9 +74,8 @@ def _permuted(network: Ensemble, batch: Batch, channel: int) -> np.ndarray:
 
 def _skill(targets: np.ndarray, batch: Batch, card: Card) -> np.ndarray:
     """[example, (IoU, r, RMSE of the target)]"""
-    truth, floor = batch["target"].numpy(), card["network"]["log_floor"]
-    pairs = list(zip(footprints_of(targets, floor), footprints_of(truth[None], floor), strict=True))
-    rmse = np.sqrt(((np.median(targets, axis=0) - truth) ** 2).mean(axis=(1, 2)))
+    pairs = list(zip(footprints_of(targets, card), unpacked(batch["log_foot"].numpy()), strict=True))
+    rmse = np.sqrt(((np.median(targets, axis=0) - batch["target"].numpy()) ** 2).mean(axis=(1, 2)))
     return np.column_stack(
         [[intersection_over_union(*pair) for pair in pairs], [log_correlation(*pair) for pair in pairs], rmse]
     )

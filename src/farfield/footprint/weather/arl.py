@@ -37,7 +37,7 @@ _SPELLINGS: dict[str, dict[str, float]] = {
 }
 _RESIDUALS = {"WWND": "DIFW"}
 _MAY_END_LOW = ("w", "omega", "specific_humidity", "relative_humidity")
-_DOWNWARD_HEAT_FLUX = ("EDAS",)
+_DOWNWARD_HEAT_FLUX = (" ETA",)  # the source whose sign STILT reverses
 _SIGMA, _PRESSURE, _HYBRID = 1, 2, 4
 _OPEN_FILES = 16
 

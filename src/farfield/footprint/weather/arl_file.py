@@ -81,7 +81,7 @@ def _index(path: Path, stream: IO[bytes]) -> Index:
             records.setdefault((body[at : at + 4].decode(), level > 0), {})[max(level - 1, 0)] = record
             at, record = at + 8, record + 1
     grid = _grid(path, reals, rows, columns)
-    source, flag = body[:4].decode().strip(), int(body[102:104])
+    source, flag = body[:4].decode(), int(body[102:104])
     return Index(source, _time_s(label + body), grid, flag, reals[11], tuple(levels[1:]), records, record)
 
 

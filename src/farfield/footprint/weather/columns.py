@@ -8,7 +8,6 @@ from farfield.footprint.weather.air import DRY_GAS_CONSTANT, GRAVITY, HEAT_CAPAC
 from farfield.footprint.weather.grid import Geometry, Window
 from farfield.footprint.weather.source import Fields, Needs, Weather
 
-MODEL_TOP_M = 25_000.0
 SCREEN_M = 10.0
 ROUGHNESS_M = 0.1
 _TRANSPORT: Needs = {
@@ -17,7 +16,7 @@ _TRANSPORT: Needs = {
     "sensible heat flux": [["heat_flux"]],
     "surface friction": [["friction_velocity"], ["stress_x", "stress_y"], ["exchange"]],
     "upper winds": [["u", "v"]],
-    "vertical motion": [["w_over_terrain"], ["w"], ["omega"]],
+    "vertical motion": [["w"], ["omega"]],
     "upper temperature": [["temperature"]],
     "the levels' pressures": [["pressure"]],
     "heights": [["altitude"], []],
@@ -29,7 +28,7 @@ BOUNDARY_LAYER: Needs = {"boundary-layer height": [["boundary_layer"]]}
 
 
 class Columns(NamedTuple):
-    """Winds run along the grid's axes, and `rise` is the upward speed that moves particles.
+    """Winds run along the grid's axes.
 
     `profiles` is [quantity, level, row, column] for height above ground, u, v, rise, temperature, pressure and specific
     humidity. Level 0 is at 10 m; later ones may lie below it, or under the ground.
@@ -59,14 +58,8 @@ def read_columns(weather: Weather, time_s: float, window: Window, quantities: li
     if weather.grid.projection and not weather.winds_follow_grid:
         wind = (profiles[1] + 1j * profiles[2]) / geometry.x_axis
         profiles[1], profiles[2] = wind.real, wind.imag
-    if "omega" in fields:  # as STILT has it: with no allowance for the terrain's slope
-        rise[:] = fields["omega"] * virtual_k / pressure * (-DRY_GAS_CONSTANT / GRAVITY)
-    else:
-        rise[:] = (
-            fields["w_over_terrain"]
-            if "w_over_terrain" in fields
-            else fields["w"] - _lift(terrain_m, profiles[:3, 1:], geometry)
-        )
+    # As in STILT, upward motion is taken to be relative to the ground, with no allowance for its slope.
+    rise[:] = fields["w"] if "w" in fields else fields["omega"] * virtual_k / pressure * (-DRY_GAS_CONSTANT / GRAVITY)
     profiles[3, 0] = 0
     depth_m = fields.get("boundary_layer", np.zeros_like(terrain_m))
     surface = np.array([terrain_m, surface_pa, fields["heat_flux"], _friction(fields, profiles), depth_m], np.float32)
@@ -104,13 +97,6 @@ def _screen_level(fields: Fields, upper: np.ndarray) -> np.ndarray:
     screen[0] = SCREEN_M
     screen[5] = fields["surface_pressure"] * (1 - GRAVITY * SCREEN_M / (DRY_GAS_CONSTANT * temperature_k))
     return screen
-
-
-def _lift(terrain_m: np.ndarray, upper: np.ndarray, geometry: Geometry) -> np.ndarray:
-    """The upward speed of air that just follows the terrain."""
-    height_m, u, v = upper
-    slope_y, slope_x = np.nan_to_num(np.gradient(terrain_m)) / np.array([geometry.row_m, geometry.column_m], np.float32)
-    return (u * slope_x + v * slope_y) * (1 - height_m / (MODEL_TOP_M - terrain_m))
 
 
 def _friction(fields: Fields, profiles: np.ndarray) -> np.ndarray:

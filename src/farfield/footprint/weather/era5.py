@@ -42,7 +42,7 @@ class Era5Weather(NetcdfWeather):
 
     def __init__(self, paths: Sequence[Path]) -> None:
         super().__init__(paths)
-        if not self.quantities - {"terrain"}:
+        if not {*self.quantities} - {"terrain"}:
             raise InputError(f"{self.name}: holds no ERA5 or WRF variable, such as u or U; give weather files")
 
     def _grid_of(self, path: Path, file: netCDF4.Dataset) -> Grid:

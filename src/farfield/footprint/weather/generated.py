@@ -34,9 +34,9 @@ _HOUR_S, _DAY_S, _YEAR_S = 3600, 86_400, 365.2425 * 86_400
 class GeneratedWeather(Weather):
     name = "generated weather"
     origin = "The weather and terrain are synthetic, from Farfield's generator."
-    grid = Grid(None, -180.0, -89.9, 0.1, 0.1, 3600, 1799)
+    grid = Grid(None, -180.0, -89.8, 0.1, 0.1, 3600, 1797)
     spellings = {}  # noqa: RUF012
-    quantities = (*_SURFACE, *_UPPER, "w_over_terrain")
+    quantities = (*_SURFACE, *_UPPER, "w")
 
     def __init__(self, seed: int = 0) -> None:
         self._waves = np.stack([draw_waves(scales, random_stream(seed, name)) for name, scales in _FIELDS.items()])
@@ -45,23 +45,26 @@ class GeneratedWeather(Weather):
         return np.arange(start_s // _HOUR_S - 1, end_s // _HOUR_S + 2) * float(_HOUR_S)
 
     def read(self, time_s: float, window: Window, quantities: Collection[str]) -> Fields:
-        latitudes = self.grid.y + self.grid.dy * window.rows
-        longitudes = self.grid.x + self.grid.dx * (window.columns % self.grid.columns)
+        row, row_stop, column, column_stop = window
+        outer = Window(row - 1, row_stop + 1, column - 1, column_stop + 1)  # convergence needs the neighbours
+        latitudes = self.grid.y + self.grid.dy * outer.rows
+        longitudes = self.grid.x + self.grid.dx * (outer.columns % self.grid.columns)
         surface = np.empty((len(_SURFACE), len(latitudes), len(longitudes)), np.float32)
         upper = np.empty((len(_UPPER), len(_HEIGHTS_M), *surface.shape[1:]), np.float32)
         _generate(self._waves, np.radians(latitudes), np.radians(longitudes), float(time_s), surface, upper)
         fields = dict(zip(_SURFACE, surface, strict=True)) | dict(zip(_UPPER, upper[:, 1:], strict=True))
-        if "w_over_terrain" in quantities:
-            fields["w_over_terrain"] = _rise(upper[0], upper[1], latitudes, self.grid.dx * METRES_A_DEGREE)
+        fields = {name: values[..., 1:-1, 1:-1] for name, values in fields.items()}
+        if "w" in quantities:
+            fields["w"] = _rise(upper[0], upper[1], latitudes[1:-1], self.grid.dx * METRES_A_DEGREE)
         return {quantity: fields[quantity] for quantity in quantities}
 
 
 def _rise(u: np.ndarray, v: np.ndarray, latitudes: np.ndarray, step_m: float) -> np.ndarray:
     """What the winds' convergence lifts, dying away aloft."""
     narrowing = np.maximum(np.cos(np.radians(latitudes)), 0.2).astype(np.float32)[:, None]
-    divergence = np.gradient(u, axis=2) / narrowing + np.gradient(v, axis=1)
+    divergence = (u[:, 1:-1, 2:] - u[:, 1:-1, :-2]) / narrowing + v[:, 2:, 1:-1] - v[:, :-2, 1:-1]
     lifted = np.cumsum((divergence[1:] + divergence[:-1]) * np.diff(_HEIGHTS_M)[:, None, None], axis=0)
-    return lifted * (-0.5 / step_m * np.exp(-((_HEIGHTS_M[1:, None, None] / 3000) ** 2)))
+    return lifted * (-0.25 / step_m * np.exp(-((_HEIGHTS_M[1:, None, None] / 3000) ** 2)))
 
 
 @cached("farfield.footprint.weather.random_fields")

@@ -57,7 +57,7 @@ class NetcdfWeather(Weather):
                 name = next(iter(places.values()))[1]
                 raise InputError(f"{self.name}: {name} is missing at {stamp(time_s)}; add the file that holds it")
             by_file.setdefault(place[0], []).append((quantity, *place[1:]))
-        fields = {}
+        fields: Fields = {}
         for path, wanted in by_file.items():
             with NETCDF_LOCK, open_grids(path) as file, _whole(path):
                 fields |= {each[0]: self._values(file, *each, window) for each in wanted}

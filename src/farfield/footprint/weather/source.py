@@ -15,7 +15,7 @@ Spellings = Mapping[str, Mapping[str, float]]
 # What is needed → the sets of quantities that can each supply it.
 Needs = Mapping[str, Sequence[Sequence[str]]]
 
-UPPER_AIR = {"u", "v", "w", "w_over_terrain", "omega", "temperature", "pressure", "altitude"}
+UPPER_AIR = {"u", "v", "w", "omega", "temperature", "pressure", "altitude"}
 UPPER_AIR |= {"specific_humidity", "relative_humidity"}
 _LONGEST_STEP_S = 6 * 3600
 
@@ -93,7 +93,8 @@ class Weather:
             corners = self.grid.position_of(np.array([0, self.grid.rows - 1]), np.array([0, self.grid.columns - 1]))
             reach = " to ".join(f"({a:.2f}, {(b + 180) % 360 - 180:.2f})" for a, b in zip(*corners, strict=True))
             raise InputError(
-                f"{self.name}: covers (latitude, longitude) {reach}, not the receptor at ({latitude:g}, {longitude:g}); "
+                f"{self.name}: covers (latitude, longitude) {reach}, not the receptor at ({latitude:g}, "
+                f"{longitude:g}); "
                 "check the order of latitude and longitude, or give other weather"
             )
         return float(row), float(column)
