@@ -40,14 +40,14 @@ def against_stilt(cases, stilt):
         )
 
 
+def linearity(case):
+    for particles, hours in ((1000, 24), (10_000, 24), (100_000, 24), (100_000, 12), (100_000, 6)):
+        took = median_seconds(lambda p=particles, h=hours: run_case(case, particles=p, hours=h), 1)
+        print(f"{particles:,} particles, {hours} h: {took:.2f} s, {1e6 * took / particles / hours:.1f} ms a thousand")
+
+
 def scaling():
-    weather, receptor = footprint.GeneratedWeather(), hourly_receptors(1)[0]
-    for particles, hours in ((1000, 24), (10_000, 24), (100_000, 24), (100_000, 6), (10_000, 6), (10_000, 72)):
-        options = {"particles": particles, "hours": hours}
-        took = median_seconds(lambda o=options: footprint.compute_footprint(weather, receptor, GRID, **o), 1)
-        print(
-            f"{particles:,} particles, {hours} h: {took:.2f} s, {1e6 * took / particles / hours:.1f} ms a 1000 particle-hours"
-        )
+    weather = footprint.GeneratedWeather()
     many = hourly_receptors(16)
     gain = speed_up(lambda workers: footprint.compute_footprints(weather, many, GRID, workers=workers, keep=len), 5)
     print(f"16 receptors, two cores over one: {gain:.2f}x")
@@ -67,6 +67,7 @@ def through_the_command(folder):
     rows = [f"{each.time},40,-100,{each.height_m}" for each in hourly_receptors(48)]
     table.write_text("\n".join(["time,lat,lon,height_m", *rows]))
     one = ["--receptor", 40, -100, 10, "--time", "2021-06-02", "--grid", *GRID]
+    command("run", "generated", *one, "-o", folder / "foot.nc")  # which may compile
     print("command, one receptor:", command("run", "generated", *one, "-o", folder / "foot.nc"))
     many = ["--receptors", table, "--grid", *GRID, "-o", folder / "feet"]
     for threads in (1, 2):
@@ -95,6 +96,7 @@ def main():
         on_a_large_file(Path(folder))
     if data:
         against_stilt(reference_cases(Path(data)), stilt)
+        linearity(reference_cases(Path(data))["diurnal"])
     scaling()
 
 

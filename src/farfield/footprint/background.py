@@ -60,7 +60,7 @@ def background_ppm(path: Path, variable: str | None, species: str | None, footpr
             )
 
         means = np.zeros(len(footprints))
-        for index in np.argsort([footprint.time_s for footprint in footprints]).tolist():
+        for index in sorted(range(len(footprints)), key=lambda index: footprints[index].time_s):
             points = np.stack(
                 [
                     ends[index][row].clip(axis.min(), axis.max())
@@ -73,7 +73,7 @@ def background_ppm(path: Path, variable: str | None, species: str | None, footpr
                 means[index] += (np.maximum(1 - abs(position - step), 0) * at_step(step)(points)).mean()
     if np.isnan(means).any():
         raise InputError(
-            f"{field.where} is missing at end points of {footprints[np.isnan(means).argmax()].name}; fill it"
+            f"{field.where} is missing at end points of {footprints[int(np.isnan(means).argmax())].name}; fill it"
         )
     return factor * means
 

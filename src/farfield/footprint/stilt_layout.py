@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 
 from farfield.earth.axes import EPOCH_SECONDS
-from farfield.files.outputs import write_netcdf
 from farfield.files.provenance import provenance
+from farfield.files.tiles import write_mostly_zero
 from farfield.footprint.cells import Cells
 from farfield.footprint.particles import STEP_S
 from farfield.footprint.receptors import Receptor
@@ -42,10 +42,7 @@ def footprint_dataset(
     }
     if receptor.column_top_m is not None:
         attributes |= {"column_bottom_m": receptor.height_m, "column_top_m": receptor.column_top_m}
-    result = xr.Dataset({"foot": (("time", "lat", "lon"), layers[::-1], about)}, coordinates, attributes)
-    result.foot.encoding = {"_FillValue": -1.0, "zlib": True, "complevel": 1, "shuffle": False}
-    result.foot.encoding["chunksizes"] = (1, *layers.shape[1:])
-    return result
+    return xr.Dataset({"foot": (("time", "lat", "lon"), layers[::-1], about)}, coordinates, attributes)
 
 
 def with_particles(result: xr.Dataset, traced: Traced, run: Run) -> xr.Dataset:
@@ -73,4 +70,6 @@ def write_footprint(target: str | Path, result: xr.Dataset) -> None:
     """With the time in STILT's own words, which xarray would respell."""
     seconds = result.time.values.astype("datetime64[s]").astype(float)
     about = result.time.attrs | {"units": EPOCH_SECONDS, "calendar": "standard"}
-    write_netcdf(Path(target), result.assign_coords(time=("time", seconds, about)))
+    narrow = {name: np.int32(value) for name, value in result.attrs.items() if isinstance(value, int)}  # for R
+    stored = result.assign_coords(time=("time", seconds, about)).assign_attrs(narrow)
+    write_mostly_zero(Path(target), stored, "foot", fill_value=-1)
