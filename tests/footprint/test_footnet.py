@@ -15,6 +15,7 @@ def test_paper_config_has_the_papers_sizes():
     assert dataset.stages()[1] * dataset.members == 20_000
     assert (dataset.cells, dataset.cell_km, dataset.hours) == (400, 1, 72)
     assert not (model.network.mass_weight or model.network.quarter_turns or model.network.fitted_cut)
+    assert not model.network.open_output
     with torch.device("meta"):
         network = FootNet(model.network, times=2)
         assert network({"inputs": torch.zeros(1, 10, 400, 400)}).shape == (1, 400, 400)

@@ -84,11 +84,12 @@ class FootNetConfig(Section):
     wind_scale: float = Field(0.6, gt=0, description="Multiplies the winds in m/s. The paper's is 10.")
     log_floor: float = Field(-8, ge=-20, le=-5, description="The target is ln(foot) less this, and 0 below it.")
     mass_weight: float = Field(
-        0.03, ge=0, description="Of the squared error of ln(total) in the loss. The paper has 0."
+        0.06, ge=0, description="Of the squared error of ln(total) in the loss. The paper has 0."
     )
     quarter_turns: bool = Field(
         True, description="Turn each training batch by a random right angle. The paper does not."
     )
+    open_output: bool = Field(True, description="In filled cells, train through the last ReLU. The paper does not.")
     fitted_cut: bool = Field(True, description="Empty the faintest cells, as many as training has. The paper does not.")
 
     def useful_threads(self, most: int) -> int:
@@ -105,7 +106,7 @@ class TimeSplit(SiteSplit):
 class FootNetTraining(TrainingConfig):
     max_epochs: int = Field(24, ge=1)
     batch_size: int = Field(16, ge=2, description="Examples in a batch.")
-    learning_rate: float = Field(4e-3, gt=0, le=1, description="Adam's first or highest rate.")
+    learning_rate: float = Field(2.5e-3, gt=0, le=1, description="Adam's first or highest rate.")
 
 
 class FootprintModel(ModelConfig):

@@ -39,6 +39,9 @@ class FootNet(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, batch: Batch) -> torch.Tensor:
+        return self._unclipped(batch).relu()
+
+    def _unclipped(self, batch: Batch) -> torch.Tensor:
         maps, skips = batch["inputs"].contiguous(memory_format=torch.channels_last), []
         for block in self.down:
             skips.append(block(maps))
@@ -46,12 +49,14 @@ class FootNet(nn.Module):
         maps = self.neck(maps)
         for enlarge, block in zip(self.enlarge, self.up, strict=True):
             maps = block(torch.cat([enlarge(maps), skips.pop()], dim=1))
-        return self.output(maps).relu()[:, 0]
+        return self.output(maps)[:, 0]
 
     def loss(self, batch: Batch) -> torch.Tensor:
         if self.training and self.config.quarter_turns:
             batch = turned(batch, int(torch.randint(4, ())))
-        predicted, target = self(batch), batch["target"]
+        unclipped, target = self._unclipped(batch), batch["target"]
+        # Most cells are empty, so a large step can close the last ReLU everywhere, and nothing would reopen it.
+        predicted = torch.where((target > 0) & self.config.open_output, unclipped, unclipped.relu())
         totals_error = nn.functional.mse_loss(predicted.logsumexp(dim=(1, 2)), target.logsumexp(dim=(1, 2)))
         return nn.functional.mse_loss(predicted, target) + self.config.mass_weight * totals_error
 

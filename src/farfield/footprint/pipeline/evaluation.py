@@ -44,6 +44,6 @@ def evaluate(model_path: Path, dataset_path: Path, figure_folder: Path | None = 
             }
             figures.draw_examples(figure_folder / "examples.png", shown, card["ranges"]["cell_km"])
             figures.draw_scores(figure_folder / "scores.png", {name: each[strictest] for name, each in scored.items()})
-            draw_histories(figure_folder / "history.png", card["members"], "Mean squared error of ln(foot)")
+            draw_histories(figure_folder / "history.png", card["members"], "Loss")
         left = int((dataset.whole("particles_left_domain") > 0).sum())
         return {"weather": dataset.attributes["comment"], "footprints_that_lost_particles": left, "sets": results}

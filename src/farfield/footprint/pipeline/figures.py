@@ -38,7 +38,8 @@ def draw_scores(target: Path, scored: Mapping[str, np.ndarray]) -> None:
     for index, (axes, label) in enumerate(zip(figure.subplots(1, 4, sharey=True), labels, strict=True)):
         _boxes(axes, [values[:, index] + (index > 1) for values in kept.values()], list(kept), label)
         if index > 1:
-            axes.set_xscale("log")
+            axes.set_xscale("log", base=2)
+            axes.xaxis.set_major_formatter("{x:g}")
             axes.axvline(1, color="0.6", zorder=0)
     write_figure(target, figure)
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from farfield.factory.store import Dataset, open_dataset
+from farfield.files.errors import InputError
 from farfield.footprint.config import FootprintModel
 from farfield.footprint.footnet import Ensemble, FootNet
 from farfield.footprint.pipeline.baseline import fit_plume
@@ -44,7 +45,8 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
         network = FootNet(config.network, len(card["history_hours"]))
         training, validation = (examples(dataset, chosen, card) for chosen in (plan.training, plan.validation))
         card["history"] = fit(network, training, validation, config.training, plan.seed)
-        card["cut"] = _fitted_cut(network, dataset, plan.training, card) if config.network.fitted_cut else 0.0
+        cut = _fitted_cut(network, dataset, plan.training, card)
+        card["cut"] = cut if config.network.fitted_cut else 0.0
         card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
         strictest = next(iter(scoring_sets(dataset, card).values()))
         card["alone"] = summary(score(Ensemble([network]), dataset, strictest, card), strictest).get("footnet")
@@ -58,6 +60,8 @@ def _fitted_cut(network: FootNet, dataset: Dataset, training: np.ndarray, card: 
     targets, log_feet = map(
         torch.cat, zip(*((predict(network, each), each["log_foot"]) for each in batches), strict=True)
     )
+    if not targets.any():
+        raise InputError(f"{dataset.path}: training ended on empty footprints; lower training.learning_rate")
     return float(np.quantile(targets.numpy(), (log_feet.numpy() == 0).mean()))
 
 
