@@ -58,6 +58,8 @@ def test_from_a_table_of_receptors_to_posterior_fluxes(run, tmp_path, capsys):
     assert summary["regions"]["whole map"]["posterior_total"] > summary["regions"]["whole map"]["prior_total"]
     assert summary["reduced_chi_squared"] == xr.load_dataset("post.nc").reduced_chi_squared
     assert pd.read_csv("post.csv", comment="#").observed.tolist() == [1949, 1949, 1951, 1951]
+    assert run("invert towers.csv feet --flux flux.nc") == 0
+    assert "4 observations in ppb, 0 with an error" in capsys.readouterr().out
     assert (tmp_path / "post.png").stat().st_size > 10_000
 
 

@@ -64,7 +64,11 @@ def test_the_estimate_is_the_textbooks(small):
 
 
 def by_the_hour_of_day(flux):
-    return flux.groupby("time.hour").mean(keep_attrs=True)
+    return flux.groupby("time.hour").mean(keep_attrs=True).roll(hour=5, roll_coords=True)
+
+
+def stamped_at_the_middle(flux):
+    return flux.assign_coords(time=flux.time + np.timedelta64(30, "m"))
 
 
 def as_mass_from_north_to_south(flux):
@@ -79,7 +83,9 @@ def on_finer_cells(flux):
     return flux.reindex(finer, method="nearest")
 
 
-@pytest.mark.parametrize("form", [lambda flux: flux, by_the_hour_of_day, as_mass_from_north_to_south, on_finer_cells])
+@pytest.mark.parametrize(
+    "form", [lambda flux: flux, by_the_hour_of_day, stamped_at_the_middle, as_mass_from_north_to_south, on_finer_cells]
+)
 def test_every_form_of_a_flux_gives_the_same_concentrations(small, tmp_path, form):
     few, _, _ = small
     form(few.flux).to_netcdf(tmp_path / "form.nc")
@@ -163,6 +169,26 @@ def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_result(small, tmp_path
     assert result.rows_skipped == 1
 
 
+def test_the_species_picks_its_column_and_times_may_come_in_parts(small):
+    few, observations, flux = small
+    expected, table = few.invert(observations, flux), pd.read_csv(observations, parse_dates=["time"])
+    parts = {name: getattr(table.time.dt, name) for name in ("year", "month", "day", "hour")}
+    for times in (parts, {"date": table.time.dt.date, "hour": parts["hour"]}, {"date": table.time}):
+        table.drop(columns="time").assign(**times, ch4_ppb=1900, ch4_sd=50).to_csv(observations, index=False)
+        assert few.invert(observations, flux, species="co2").z.values == pytest.approx(expected.z.values)
+
+
+def test_a_monthly_value_holds_for_the_month_of_its_stamp(small, tmp_path):
+    few, _, _ = small
+    stamps = pd.to_datetime(["2021-05-16", "2021-06-16", "2021-07-16"])
+    months = few.flux[:3].copy(data=np.ones((3, 16, 20)) * [[[5]], [[1]], [[7]]]).assign_coords(time=stamps)
+    months.to_netcdf(tmp_path / "months.nc")
+    untold = few.footprints[0].drop_attrs(deep=False).assign_attrs(receptor=few.receptors[0].name)
+    result = footprint.model_concentrations([untold], tmp_path / "months.nc")
+    assert result.enhancement_ppm.item() == pytest.approx(untold.foot.values.sum(), rel=1e-5)
+    assert np.isnan(result.share_off_grid.item())
+
+
 def test_regions_as_a_map_of_codes_add_up_to_the_whole(small, tmp_path):
     few, observations, flux = small
     axes = {"lat": np.arange(30.5, 50), "lon": np.arange(-110.5, -90)}
@@ -184,6 +210,9 @@ def test_regions_as_a_map_of_codes_add_up_to_the_whole(small, tmp_path):
         (lambda table: table.drop(columns="background"), "no background column"),
         (lambda table: table.rename(columns={"co2_ppm": "co2"}), "unit is unclear"),
         (lambda table: table.assign(height_m=100), "line 2: has no footprint"),
+        (lambda table: table.assign(ch4_ppb=1900), "two columns mean concentration; give the species"),
+        (lambda table: table.assign(timezone="MST"), "convert the times to UTC"),
+        (lambda table: table.rename(columns={"longitude": "longitude (W)"}), "convert it to degrees east"),
         (lambda table: table.assign(error=-1), "line 2: error is '-1'"),
         (lambda table: table.drop(columns="time"), "lacks a value for time"),
     ],
@@ -198,6 +227,7 @@ def test_a_tables_faults_are_named(small, change, named):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
+        (lambda flux: flux.where(flux < 9, -9999), "holds a fill value"),
         (lambda flux: flux[:26], "needs the hour from 2021-06-02T02:00"),
         (lambda flux: flux.drop_isel(time=20), "have a gap"),
         (lambda flux: flux.assign_attrs(units="kg/m2/s"), "mass flux; give the species"),
@@ -217,6 +247,10 @@ def test_a_flux_maps_faults_are_named(small, change, named):
     ("units", "micromoles"),
     [
         ("mol/m2/s", 1e6),
+        ("molec/cm2/s", 1e10 / 6.02214e23),
+        ("Mg km-2 yr-1", 1e6 / 28.01 / 31_557_600),
+        ("mg km-2 yr-1", 1e-3 / 28.01 / 31_557_600),
+        ("kg N2O-N ha-1 hr-1", 1e5 / 28.014 / 3600),
         ("µmol m⁻² s⁻¹", 1),
         ("micromole per m^2 per s", 1),
         ("mol km-2 hr-1", 1 / 3600),
@@ -226,7 +260,8 @@ def test_a_flux_maps_faults_are_named(small, change, named):
     ],
 )
 def test_flux_units(units, micromoles):
-    assert flux_factor(units, "co", "") == pytest.approx(micromoles)
+    species = None if "C" in units or "N" in units else "co"
+    assert flux_factor(units, species, "") == pytest.approx(micromoles, abs=0, rel=1e-6)
 
 
 @given(st.floats(-180, 360), st.floats(0.05, 3), st.floats(0.05, 3), st.integers(0, 99))

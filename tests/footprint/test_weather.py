@@ -193,6 +193,19 @@ def test_a_truncated_file_is_named(tmp_path, plain, name, kept, named):
         run(tmp_path / name)
 
 
+def test_a_truncated_classic_netcdf_file_is_not_read_as_zeros(tmp_path):
+    for name, data in zip("ab", era5_datasets(AIR, degree_nodes(), HOURS), strict=True):
+        data.to_netcdf(tmp_path / name, format="NETCDF3_64BIT")
+    (tmp_path / "b").write_bytes((tmp_path / "b").read_bytes()[:-50_000])
+    with pytest.raises(InputError, match="b: is truncated"):
+        run(tmp_path)
+
+
+def test_two_files_of_the_same_hours_are_refused(tmp_path, plain):
+    with pytest.raises(InputError, match="starts at the same time"):
+        run([plain, write_arl(tmp_path / "other", Air(), degree_nodes(), HOURS)])
+
+
 def test_an_hour_that_one_era5_file_lacks_is_named(tmp_path):
     single, upper = era5_datasets(AIR, degree_nodes(), HOURS)
     single.to_netcdf(tmp_path / "single.nc")

@@ -2,28 +2,36 @@ feet = build.parts["footprint"]
 footnets = build.config.footprint.models
 
 
-use rule infrasound_simulate as footprint_simulate with:
+rule footprint_simulate:
     input:
         settings=lambda w: feet.settings("simulate", w.dataset),
     output:
         f"{feet.folder}/datasets/{{dataset}}/shards/{{shard}}.nc",
+    threads: build.config.threads
+    shell:
+        "{FARFIELD} stage simulate {input.settings:q} -o {output:q} --threads {threads}"
 
 
-use rule infrasound_assemble as footprint_assemble with:
+rule footprint_assemble:
     input:
         settings=lambda w: feet.settings("assemble", w.dataset),
         shards=lambda w: feet.shards(w.dataset),
     output:
         f"{feet.folder}/datasets/{{dataset}}/dataset.nc",
+    shell:
+        "{FARFIELD} stage assemble {input.settings:q} {input.shards:q} -o {output:q}"
 
 
-use rule infrasound_train as footprint_train with:
+rule footprint_train:
     input:
         settings=lambda w: feet.settings("train", w.model),
         dataset=lambda w: feet.dataset_of(w.model),
     output:
         f"{feet.folder}/models/{{model}}/runs/{{run}}.safetensors",
     threads: lambda w: footnets[w.model].network.useful_threads(build.config.threads)
+    shell:
+        "{FARFIELD} stage train {input.settings:q} {input.dataset:q} --run {wildcards.run} -o {output:q}"
+        " --threads {threads}"
 
 
 rule footprint_history:
@@ -38,21 +46,31 @@ rule footprint_history:
         " --threads {threads}"
 
 
-use rule infrasound_evaluate as footprint_evaluate with:
+rule footprint_evaluate:
     input:
         settings=lambda w: feet.settings("evaluate", w.model),
         dataset=lambda w: feet.dataset_of(w.model),
-        runs=lambda w: feet.runs(w.model)
-        + expand(rules.footprint_history.output, model=w.model, hours=footnets[w.model].compared_history_hours),
+        runs=lambda w: feet.runs(w.model),
+        compared=lambda w: expand(
+            rules.footprint_history.output, model=w.model, hours=footnets[w.model].compared_history_hours
+        ),
     output:
         model=f"{feet.folder}/models/{{model}}/model.safetensors",
         folder=directory(f"{feet.folder}/models/{{model}}/evaluation"),
+    threads: build.config.threads
+    shell:
+        "{FARFIELD} stage evaluate {input.settings:q} {input.dataset:q} {input.runs:q} {input.compared:q}"
+        " --model {output.model:q} -o {output.folder:q} --threads {threads}"
 
 
-use rule infrasound_uncertainty as footprint_uncertainty with:
+rule footprint_uncertainty:
     input:
         settings=lambda w: feet.settings("uncertainty", w.model),
         dataset=lambda w: feet.dataset_of(w.model),
         model=rules.footprint_evaluate.output.model,
     output:
         directory(f"{feet.folder}/models/{{model}}/uncertainty"),
+    threads: build.config.threads
+    shell:
+        "{FARFIELD} stage uncertainty {input.settings:q} {input.model:q} {input.dataset:q} -o {output:q}"
+        " --threads {threads}"

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from farfield import footprint
 from farfield.app.arguments import progress_bar, with_option_groups
-from farfield.app.footprint_options import Feet, FluxOptions, Met, ReceptorOptions, open_weather
+from farfield.app.footprint_options import Feet, FluxOptions, Met, ReceptorOptions
 from farfield.app.footprint_outputs import (
     RECEPTOR_COLUMNS,
     SUFFIXES,
@@ -74,7 +74,7 @@ def run(
     options |= {"near_field": near_field, "smoothing": smoothing, "trajectories": trajectories}
     with progress_bar("Footprints") as progress:
         written = footprint.compute_footprints(
-            open_weather(met), receptors, grid, keep=write, workers=threads, progress=progress, **options
+            footprint.read_weather(met), receptors, grid, keep=write, workers=threads, progress=progress, **options
         )
     say_footprints(written)
 
@@ -92,7 +92,9 @@ def predict(
     write = FootprintWriter(output, where.receptors is not None, [*map(Path, met)])
     receptors = where.read()
     with progress_bar("Footprints") as progress:
-        written = footprint.predict_footprints(open_weather(met), receptors, model, keep=write, progress=progress)
+        written = footprint.predict_footprints(
+            footprint.read_weather(met), receptors, model, keep=write, progress=progress
+        )
     say_footprints(written)
 
 

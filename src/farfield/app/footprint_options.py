@@ -12,15 +12,10 @@ from farfield.footprint.options import GENERATED
 
 if TYPE_CHECKING:
     from farfield.footprint.receptors import Receptor
-    from farfield.footprint.weather.source import Weather
 
 _WHERE, _FLUX = "Receptors", "Flux map"
 Met = Annotated[list[str], Argument(help=f"ARL, WRF or ERA5 files, patterns or folders; or the word {GENERATED}.")]
 Feet = Annotated[list[str], Argument(help="Footprint files, patterns or folders, in STILT's layout.")]
-
-
-def open_weather(met: list[str]) -> "Weather":
-    return footprint.GeneratedWeather() if met == [GENERATED] else footprint.read_weather(met)
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ class ReceptorOptions:
 class FluxOptions:
     flux: Annotated[Path, Option(help="A netCDF map: steady, in time, or of 24 hours.", rich_help_panel=_FLUX)]
     flux_variable: Annotated[str | None, Option(help="If the file holds several.", rich_help_panel=_FLUX)] = None
-    flux_units: Annotated[str | None, Option(help="If the file states none.", rich_help_panel=_FLUX)] = None
+    flux_units: Annotated[str | None, Option(help="In place of the file's.", rich_help_panel=_FLUX)] = None
     species: Annotated[
-        str | None, Option(help="co2, ch4, co, n2o or c: for fluxes by mass, and totals in kt.", rich_help_panel=_FLUX)
+        str | None, Option(help="co2, ch4, co, n2o or c: picks the gas, and converts masses.", rich_help_panel=_FLUX)
     ] = None

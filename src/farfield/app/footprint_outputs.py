@@ -59,18 +59,25 @@ def say_footprints(written: Sequence[dict[str, Any]]) -> None:
             f"{max(1 - on_grid / total, 0) if total else 0:.1%} of the influence fell off the grid.",
             f"{sum(left):,} of {count * particles:,} particles left the weather's domain{among}.",
         ]
+        if total and not on_grid:
+            lines.append("Check the grid, and the sign of the longitude.")
+        if "asl" in written[0]["receptor"] and count == 1:
+            lines.append(f"The receptor is {written[0]['release_height_m']:.0f} m above the weather's terrain.")
     print(*lines, written[0]["comment"], sep="\n", file=sys.stderr)
 
 
 def inversion_summary(result: "xr.Dataset") -> dict[str, Any]:
     scalars = ("reduced_chi_squared", "degrees_of_freedom", "background_offset", "background_offset_sd")
+    known = result.share_off_grid.dropna("observation")
     return {
         "observations": result.sizes["observation"],
         "rows_skipped": result.rows_skipped,
+        "rows_with_an_error": result.rows_with_an_error,
         **{name: float(result[name]) for name in scalars},
         "units": result.observed.units,
-        "mean_share_off_grid": float(result.share_off_grid.mean()),
-        "greatest_share_off_grid": float(result.share_off_grid.max()),
+        "mean_share_off_grid": float(known.mean()) if len(known) else None,
+        "greatest_share_off_grid": float(known.max()) if len(known) else None,
+        "unknown_shares_off_grid": result.sizes["observation"] - len(known),
         "total_units": result.prior_total.units,
         "regions": {
             region: {name: float(result[name][index]) for name in _TOTALS}
@@ -81,13 +88,16 @@ def inversion_summary(result: "xr.Dataset") -> dict[str, Any]:
 
 
 def say_inversion(summary: dict[str, Any]) -> None:
-    print(
-        "{observations:,} observations ({rows_skipped:,} rows without a value skipped): reduced chi-squared "
-        "{reduced_chi_squared:.2f}, {degrees_of_freedom:.1f} degrees of freedom for signal.\n"
-        "Background offset: {background_offset:.3g} +- {background_offset_sd:.2g} {units}.\n"
-        "Share of a footprint off the grid: mean {mean_share_off_grid:.1%}, most {greatest_share_off_grid:.1%}.\n"
-        "Totals in {total_units}, with one standard deviation:".format(**summary)
-    )
+    lines = [
+        "{observations:,} observations in {units}, {rows_with_an_error:,} with an error; {rows_skipped:,} skipped.",
+        "Reduced chi-squared {reduced_chi_squared:.2f}; {degrees_of_freedom:.1f} degrees of freedom for signal.",
+        "Background offset: {background_offset:.3g} +- {background_offset_sd:.2g} {units}.",
+    ]
+    if summary["mean_share_off_grid"] is not None:
+        lines += ["Share off the grid: mean {mean_share_off_grid:.1%}, most {greatest_share_off_grid:.1%}."]
+    if summary["unknown_shares_off_grid"]:
+        lines += ["{unknown_shares_off_grid:,} footprints run off their own grids, by shares that are not known."]
+    print("\n".join([*lines, "Totals in {total_units}, with one standard deviation:"]).format(**summary))
     for name, totals in summary["regions"].items():
         print(f"  {name}:", "prior {:.5g} +- {:.3g}, posterior {:.5g} +- {:.3g}".format(*totals.values()))
     if not 1 / 3 < summary["reduced_chi_squared"] < 3:

@@ -13,8 +13,8 @@ _EXPORTS = {
     "plot_footprint": "plots",
     "plot_inversion": "plots",
     "predict_footprints": "prediction",
-    "read_averaging_kernel": "receptors",
-    "read_receptors": "receptors",
+    "read_averaging_kernel": "receptor_tables",
+    "read_receptors": "receptor_tables",
     "read_weather": "weather.opening",
     "write_footprint": "stilt_layout",
 }

@@ -8,7 +8,7 @@ from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, Sha
 from farfield.factory.settings import checksum
 from farfield.factory.sites import freeze_sites
 from farfield.files.patterns import matching_files
-from farfield.footprint.options import HIGHEST_RECEPTOR_M, MOST_HOURS, MOST_PARTICLES, MixingDepth
+from farfield.footprint.options import GENERATED, HIGHEST_RECEPTOR_M, MOST_HOURS, MOST_PARTICLES, MixingDepth
 from farfield.learning.config import ModelConfig, SiteSplit, TrainingConfig, require_known_datasets
 
 _Hours = Annotated[list[Annotated[int, Field(ge=0, le=MOST_HOURS)]], AfterValidator(lambda hours: sorted(set(hours)))]
@@ -39,7 +39,7 @@ class FootprintDataset(DatasetConfig):
     sites: FootprintSites = FootprintSites()
     members: int = Field(12, ge=1, le=100_000, description="Times at each site. Always 1 with sites.files.")
     shard: FootprintShard = FootprintShard()
-    weather: list[str] | str | None = Field(None, description="ARL, WRF or ERA5 files. Default: generated weather.")
+    weather: list[str] | str = Field(GENERATED, description="ARL, WRF or ERA5 files, or generated.", min_length=1)
     region: Region = Field(Region(), description="Where sites.count spreads its sites.")
     start: Time = Field("2020-01-01", description="The first time at each site, in UTC.")  # type: ignore[assignment]
     hours_between: float = Field(731, ge=1 / 60, le=9000, description="From each time to the next.")
@@ -60,7 +60,7 @@ class FootprintDataset(DatasetConfig):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.sites.files and not self.weather:
+        if self.sites.files and "weather" not in self.model_fields_set:
             raise ValueError("sites.files gives footprints, whose inputs need the weather that made them; set weather")
         if self.sites.grid_step_deg:
             raise ValueError("sites.grid_step_deg is not used for footprints; set sites.count and region")
@@ -70,8 +70,8 @@ class FootprintDataset(DatasetConfig):
 
     def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
         sites, count = freeze_sites(self.sites, lambda path: [path])
-        files = matching_files(self.weather, "weather", "*") if self.weather else []
-        recipe = self.recipe() | {"weather": [str(path) for path in files]}
+        files = [] if self.weather == GENERATED else matching_files(self.weather, "weather", "*")
+        recipe = self.recipe() | {"weather": [str(path) for path in files] or GENERATED}
         checksums = {str(path): checksum(path, sampled=True) for path in files}
         return {"simulate": {"recipe": recipe, "sites": sites, "checksums": checksums}}, count
 

@@ -9,7 +9,7 @@ import numpy as np
 from farfield.earth.axes import find_axis, times_s
 from farfield.files.errors import InputError
 from farfield.footprint.maps import Box, MapVariable
-from farfield.footprint.units import flux_factor
+from farfield.footprint.units import FILL_VALUES, flux_factor
 from farfield.footprint.weather.source import stamp
 
 MOST_FLUX_CELLS = 4_000_000
@@ -18,7 +18,7 @@ _KEPT_CELLS = 200_000_000
 
 
 class FluxMap:
-    """In µmol m-2 s-1. A value holds from its time until the next, unless the file gives bounds."""
+    """In µmol m-2 s-1."""
 
     def __init__(
         self, path: Path, file: netCDF4.Dataset, box: Box, variable: str | None, units: str | None, species: str | None
@@ -41,7 +41,10 @@ class FluxMap:
         self._varying = varying[0] if varying else None
         self._bounds_s = np.array([-np.inf, np.inf])
         if self._daily:
-            self._bounds_s = np.arange(25.0) * HOUR_S
+            self._bounds_s, hours = np.arange(25.0) * HOUR_S, np.array(file.variables.get("hour", np.arange(24))[:])
+            self._step_of_hour = np.argsort(hours).tolist()
+            if sorted(np.floor(hours)) != list(range(24)):
+                raise InputError(f"{path}: hour is not each of 0 to 23; give each hour's start, in UTC")
         elif varying:
             self._bounds_s = _bounds_s(path, file, time)  # type: ignore[arg-type]
         self.changes_within_a_day = np.diff(self._bounds_s).min() < _DAY_S
@@ -50,14 +53,25 @@ class FluxMap:
     def _read(self, step: int) -> np.ndarray:
         """As [row, column]. A missing value, as over the sea, is no flux."""
         at = self._at | ({self._varying: step} if self._varying else {})
-        return np.nan_to_num(self._map.read(at) * np.float32(self._factor), posinf=0, neginf=0)
+        values = self._map.read(at)
+        if (
+            np.isnan(values).all()
+            or (abs(values) > 1e19).any()
+            or np.isin(values, np.array(FILL_VALUES, np.float32)).any()
+        ):
+            raise InputError(
+                f"{self._map.where} is all missing here, or holds a fill value such as -9999; set its _FillValue"
+            )
+        return np.nan_to_num(values * np.float32(self._factor))
 
     def steps_in_hour(self, start_s: float) -> dict[int, float]:
         """The share of the hour that each step of the map fills."""
         bounds_s = self._bounds_s
         if self._daily:
             hour, late = divmod(start_s / HOUR_S, 1)
-            return {int(hour + step) % 24: share for step, share in enumerate((1 - late, late)) if share}
+            return {
+                self._step_of_hour[int(hour + step) % 24]: share for step, share in enumerate((1 - late, late)) if share
+            }
         if start_s < bounds_s[0] or start_s + HOUR_S > bounds_s[-1]:
             raise InputError(
                 f"{self.path}: runs from {stamp(bounds_s[0])} to {stamp(bounds_s[-1])}, but a footprint needs the hour "
@@ -73,10 +87,18 @@ def _bounds_s(path: Path, file: netCDF4.Dataset, time: netCDF4.Variable) -> np.n
         stated_s = times_s(path, time, file[time.bounds][:])
         bounds_s = np.append(stated_s[:, 0], stated_s[-1, 1])
     else:
-        last_s = starts_s[-1] - starts_s[-2]
-        # A last month or year may be longer than the one before it.
-        bounds_s = np.append(starts_s, starts_s[-1] + last_s + 3 * _DAY_S * (last_s >= 28 * _DAY_S))
+        bounds_s = _implied_bounds_s(starts_s)
     steps_s = np.diff(bounds_s)
     if steps_s.min() <= 0 or steps_s.max() > 1.5 * steps_s.min():
         raise InputError(f"{path}: its times are out of order, repeated or have a gap; give an even series")
     return bounds_s
+
+
+def _implied_bounds_s(stamps_s: np.ndarray) -> np.ndarray:
+    """Months and years are those that hold the stamps. Shorter steps start at them, unless they are half a step off."""
+    step_s = np.diff(stamps_s).min()
+    if step_s < 28 * _DAY_S:
+        centred = step_s > 0 and _DAY_S % step_s == 0 and stamps_s[0] % step_s == step_s / 2
+        return np.append(stamps_s, stamps_s[-1] + step_s) - centred * step_s / 2
+    starts = stamps_s.astype("datetime64[s]").astype("datetime64[M]" if step_s < 360 * _DAY_S else "datetime64[Y]")
+    return np.append(starts, starts[-1] + np.diff(starts).min()).astype("datetime64[s]").astype(float)

@@ -79,8 +79,7 @@ def respond(
             hours_s.update(*periods)
             comments.add(about.get("comment", ""))
             enhancement_ppm[index], on_grid, rows[index] = _apply(footprint, layers, periods, flux, spread)
-            total = max(float(about.get("total", 0)), layers.sum(dtype=float))
-            off_grid[index] = max(1 - on_grid / total, 0) if total else 0
+            off_grid[index] = _share_off_grid(layers, on_grid, about.get("total"))
             if progress is not None:
                 progress(done, len(footprints))
         shares = _shares(flux, hours_s).items()
@@ -89,6 +88,14 @@ def respond(
     sensitivity = sparse.vstack([rows[index] for index in range(len(rows))], format="csr")
     maps = mean_flux, mean_spread, flux.edges, flux.latitudes, flux.longitudes
     return Response(enhancement_ppm, off_grid, sensitivity, *maps, " ".join(sorted(comments)).strip())  # type: ignore[arg-type]
+
+
+def _share_off_grid(layers: np.ndarray, on_grid: float, total: float | None) -> float:
+    """NaN for a footprint that reaches its own grid's edge and does not tell its total."""
+    if total is None and (layers[:, [0, -1]].any() or layers[:, :, [0, -1]].any()):
+        return np.nan
+    total = max(total or 0, layers.sum(dtype=float))
+    return round(max(1 - on_grid / total, 0), 6) if total else 0
 
 
 def _joint_box(footprints: Sequence[Stored]) -> tuple[float, float, float, float]:

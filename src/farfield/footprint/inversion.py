@@ -55,7 +55,7 @@ def invert_fluxes(
     for name, value in (errors | {"model_error": model_error or 0, "offset_error": offset_error or 0}).items():
         require_between(name, value, 0, 1e5)
     grams = species and grams_a_mole(species, f"the species is {species!r}")
-    table = read_observations(Path(observations), read_footprints(footprints), units, background_field is None)
+    table = read_observations(Path(observations), read_footprints(footprints), units, species, background_field is None)
     per_ppm, background = 1 / PPM[table.unit], table.background
     if background is None:
         background = per_ppm * background_ppm(
@@ -105,7 +105,10 @@ def invert_fluxes(
         "flux": Path(flux).name,
     }
     return result.assign_attrs(
-        provenance("Flux inversion", settings), comment=response.comment, rows_skipped=table.skipped
+        provenance("Flux inversion", settings),
+        comment=response.comment,
+        rows_skipped=table.skipped,
+        rows_with_an_error=int(np.count_nonzero(table.error)),
     )
 
 

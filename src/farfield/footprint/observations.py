@@ -9,32 +9,20 @@ import numpy as np
 
 from farfield.files.errors import InputError
 from farfield.files.tables import Row
-from farfield.footprint.receptors import Receptor, read_receptor_rows
+from farfield.footprint.receptor_tables import read_receptor_rows
+from farfield.footprint.receptors import Receptor
 from farfield.footprint.stored import Stored
-from farfield.footprint.units import PPM
+from farfield.footprint.units import FILL_VALUES, PPM
 from farfield.footprint.weather.source import seconds_of
 
 MOST_OBSERVATIONS = 10_000
-_GASES = ("co2", "ch4", "co", "n2o", "xco2", "xch4")
+_GASES = ("co2", "ch4", "co", "n2o")
 _QUANTITIES = {
-    "concentration": ("value", "obs", "observed", "y_obs", "mole_fraction", *_GASES),
-    "error": (
-        "err",
-        "sd",
-        "sigma",
-        "uncertainty",
-        "y_err",
-        *(f"{gas}_{end}" for gas in _GASES for end in ("err", "error", "sd")),
-    ),
-    "background": ("bg", "baseline", *(f"{gas}_background" for gas in _GASES)),
-}
-_COLUMNS = {
-    f"{name}{unit}": [f"{other}{unit}" for other in others]
-    for name, others in _QUANTITIES.items()
-    for unit in ("", *(f"_{unit}" for unit in PPM))
+    "concentration": ("value", "obs", "observed", "y_obs", "mole_fraction"),
+    "error": ("err", "sd", "std", "stdev", "std_dev", "sigma", "unc", "uncertainty", "y_err", "value_unc"),
+    "background": ("bg", "baseline"),
 }
 _MISSING = ("", "na", "nan", "n/a", "null")
-_FILL_VALUES = (-99.99, -999, -999.9, -999.99, -999.999, -9999, -9999.99)
 _SAME_PLACE_DEG, _SAME_HEIGHT_M = 5e-4, 0.51
 
 
@@ -50,18 +38,32 @@ class Observations:
     skipped: int
 
 
+def _spellings(species: str | None) -> dict[str, list[str]]:
+    """Each quantity in each unit, and its other headings. With a species, those of other gases are not among them."""
+    gases = [column + gas for gas in _GASES if species in (None, "c", gas) for column in ("", "x")]
+    spellings = {}
+    for name, others in _QUANTITIES.items():
+        of_gases = gases if name == "concentration" else [f"{gas}_{end}" for gas in gases for end in (name, *others)]
+        for unit in ("", *(f"_{unit}" for unit in PPM)):
+            spellings[name + unit] = [other + unit for other in (*others, *of_gases)]
+    return spellings
+
+
 def read_observations(
-    path: Path, footprints: Sequence[Stored], unit: str | None, with_background: bool
+    path: Path, footprints: Sequence[Stored], unit: str | None, species: str | None, with_background: bool
 ) -> Observations:
-    table = read_receptor_rows(path, _COLUMNS, dict.fromkeys(_QUANTITIES, tuple(PPM)))
-    headed = {name for _, row in table for name in row.cells}
-    column = {
-        name: next((each for each in _COLUMNS if each in headed and each.startswith(name)), None)
-        for name in _QUANTITIES
-    }
-    if column["concentration"] is None:
-        raise InputError(f"{path}: has no column of concentrations; head one concentration_ppm or concentration_ppb")
-    if with_background and column["background"] is None:
+    table = read_receptor_rows(path, _spellings(species and species.lower()), dict.fromkeys(_QUANTITIES, tuple(PPM)))
+    headed, column = {name for _, row in table for name in row.cells}, {}
+    for name in _QUANTITIES:
+        column[name], *others = [each for each in headed if each.startswith(name)] or [""]
+        if others:
+            raise InputError(f"{path}: two columns mean {name}; give the species, or remove one")
+    if not column["concentration"]:
+        raise InputError(
+            f"{path}: has no column of {species or 'a gas'}'s concentrations; "
+            "head one concentration_ppm or concentration_ppb"
+        )
+    if with_background and not column["background"]:
         raise InputError(f"{path}: has no background column; add one, or give a background field")
     stated = column["concentration"].partition("_")[2]
     if (stated or unit) not in PPM or (stated and unit and stated != unit):
@@ -75,8 +77,8 @@ def read_observations(
             f"{path}: has {len(rows):,} values; give 1 to {MOST_OBSERVATIONS:,}, by averaging or by periods"
         )
 
-    def values(name: str | None, lowest: float = -np.inf) -> np.ndarray:
-        if name is None:
+    def values(name: str, lowest: float = -np.inf) -> np.ndarray:
+        if not name:
             return np.zeros(len(rows))
         for _, row in rows:
             if _is_missing(row, name):
@@ -95,7 +97,7 @@ def read_observations(
 
 def _is_missing(row: Row, column: str) -> bool:
     return row.text(column).lower() in _MISSING or (
-        row.text(column).startswith("-") and row.number(column) in _FILL_VALUES
+        row.text(column).startswith("-") and row.number(column) in FILL_VALUES
     )
 
 

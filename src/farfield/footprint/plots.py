@@ -79,6 +79,7 @@ def _draw_map(
     longitude: np.ndarray | float,
 ) -> None:
     mesh = axes.pcolormesh(result.lon, result.lat, values, cmap=colours, norm=norm, shading="nearest")
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())  # a receptor may lie far off the grid
     axes.plot(
         longitude - 360 * np.rint((longitude - float(result.lon.mean())) / 360), latitude, "c^", markeredgecolor="k"
     )

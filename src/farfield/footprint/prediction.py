@@ -44,7 +44,7 @@ def predict_footprints(
         weather.locate(receptor.latitude, receptor.longitude)
         weather.times_covering(seconds_of(receptor.time) - 3600 * history_hours[-1], seconds_of(receptor.time))
     settings = {"model": Path(model).name, "hours": ranges["hours"]}
-    comment = f"Predicted by FootNet. {weather.origin} In training: {card['data']['comment']}"
+    comment = f'{weather.origin} Predicted by FootNet, whose training data said: "{card["data"]["comment"]}"'
     kept: list[Any] = []
     size = max(_CELLS_A_BATCH // ranges["cells"] ** 2, 1)
     for first in range(0, len(receptors), size):

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from farfield.earth.axes import EPOCH_SECONDS
+from farfield.files.outputs import check_output
 from farfield.files.provenance import provenance
 from farfield.files.tiles import write_mostly_zero
 from farfield.footprint.cells import Cells
@@ -63,11 +64,14 @@ def with_particles(result: xr.Dataset, traced: Traced, run: Run) -> xr.Dataset:
         variables["minute"] = -np.arange(1, run.minutes + 1)
         for (name, units), values in zip(_ROWS.items(), traced.rows, strict=True):
             variables[f"particle_{name}"] = (("minute", "particle"), values, {"units": units})
-    return result.assign(variables).assign_attrs(particles_left_domain=int((left > 0).sum()), total=traced.total)
+    return result.assign(variables).assign_attrs(
+        particles_left_domain=int((left > 0).sum()), total=traced.total, release_height_m=traced.release_height_m
+    )
 
 
 def write_footprint(target: str | Path, result: xr.Dataset) -> None:
     """With the time in STILT's own words, which xarray would respell."""
+    check_output(Path(target), [".nc"])
     seconds = result.time.values.astype("datetime64[s]").astype(float)
     about = result.time.attrs | {"units": EPOCH_SECONDS, "calendar": "standard"}
     narrow = {name: np.int32(value) for name, value in result.attrs.items() if isinstance(value, int)}  # for R

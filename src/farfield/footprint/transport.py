@@ -62,6 +62,7 @@ class Traced:
 
     layers: np.ndarray
     total: float
+    release_height_m: float
     particles: np.ndarray
     rows: np.ndarray | None
 
@@ -76,7 +77,7 @@ def trace(frames: Frames, receptor: Receptor, cells: Cells, run: Run) -> Traced:
     particles["longitude"] = cells.own_longitude(receptor.longitude)
     seed = random.integers(2**64, dtype=np.uint64)
     gridder, kept = Gridder(cells, run.minutes, not run.summed, run.smoothing), []
-    total, done = 0.0, 0
+    total, done, release_height_m = 0.0, 0, float(particles["true_height_m"].min())
     for later_s, earlier_s in zip(times_s[:0:-1], times_s[-2::-1], strict=True):
         # A minute belongs to the interval that holds its middle.
         last = min(math.floor((end_s - earlier_s) / STEP_S + 0.5), run.minutes)
@@ -92,7 +93,13 @@ def trace(frames: Frames, receptor: Receptor, cells: Cells, run: Run) -> Traced:
             gridder.add(rows)
             total, done = total + float(rows[FOOT].sum(dtype=float)), done + minutes
             kept += [rows] * run.trajectories
-    return Traced(gridder.layers, total / run.particles, particles, np.concatenate(kept, axis=1) if kept else None)
+    return Traced(
+        gridder.layers,
+        total / run.particles,
+        release_height_m,
+        particles,
+        np.concatenate(kept, axis=1) if kept else None,
+    )
 
 
 def _interval(

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from farfield.files.outputs import write_figure
 from farfield.footprint.options import METHODS
@@ -39,7 +40,8 @@ def draw_scores(target: Path, scored: Mapping[str, np.ndarray]) -> None:
         _boxes(axes, [values[:, index] + (index > 1) for values in kept.values()], list(kept), label)
         if index > 1:
             axes.set_xscale("log", base=2)
-            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_major_locator(LogLocator(2, numticks=5))
+            axes.xaxis.set_major_formatter("{x:.2g}")
             axes.axvline(1, color="0.6", zorder=0)
     write_figure(target, figure)
 

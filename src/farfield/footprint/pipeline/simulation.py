@@ -23,6 +23,7 @@ from farfield.footprint.cells import Cells
 from farfield.footprint.config import FootprintDataset, Region
 from farfield.footprint.frames import Frames
 from farfield.footprint.inputs import surface_fields
+from farfield.footprint.options import GENERATED
 from farfield.footprint.pipeline import layout
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.transport import Run, trace
@@ -43,13 +44,14 @@ def simulate(
 ) -> None:
     recipe = FootprintDataset.model_validate(settings["recipe"])
     require_unchanged(settings["checksums"], sampled=True)
-    weather = read_weather(recipe.weather) if recipe.weather else GeneratedWeather(recipe.seed)
+    generated = recipe.weather == GENERATED
+    weather = GeneratedWeather(recipe.seed) if generated else read_weather(recipe.weather)
     sites = {index: _site(settings["sites"], index, recipe.region) for index in shard.sites}
     from_files = any(site.file for site in sites.values())
     # Times that are far apart share no weather, so none is kept for them.
     shared = (
         None
-        if from_files or (recipe.hours_between > recipe.hours and not recipe.weather)
+        if from_files or (recipe.hours_between > recipe.hours and generated)
         else Frames(weather, recipe.mixing_depth)
     )
     tasks = list(product(shard.sites, shard.members))
@@ -120,7 +122,11 @@ def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, A
     cells = _cells(recipe, receptor)
     edges = Edges.around(cells.latitudes, cells.longitudes)
     with stored.opened() as data:
-        foot = layers_of(data).sum(axis=0)
+        foot, stated_hours = layers_of(data).sum(axis=0), data.attrs.get("hours")
+    # STILT leaves out empty hours, so its files can only show that they are too long.
+    hours = stated_hours or max((stored.time_s - stored.starts_s.min()) / 3600, recipe.hours)
+    if abs(hours - recipe.hours) >= 1:
+        raise InputError(f"{site.file}: goes back {hours:g} hours, not {recipe.hours:g}; set the dataset's hours")
     covered = Regridder(stored.edges, edges)(stored.edges.areas_m2) > 0.99 * edges.areas_m2
     beyond = (foot[0].any(), foot[-1].any(), foot[:, 0].any(), foot[:, -1].any())
     sides = (covered[0], covered[-1], covered[:, 0], covered[:, -1])

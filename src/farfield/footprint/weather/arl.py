@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
@@ -49,6 +50,9 @@ class ArlWeather(Weather):
         self._files = sorted(((path, read_index(path)) for path in paths), key=lambda each: each[1].time_s)
         self._starts_s = [index.time_s for _, index in self._files]
         self.name, self.grid = name_files([path for path, _ in self._files]), self._files[0][1].grid
+        for (first, a), (second, b) in pairwise(self._files):
+            if a.time_s == b.time_s:
+                raise InputError(f"{second}: starts at the same time as {first}; give only one of them")
         for path, index in self._files:
             if index.grid != self.grid:
                 raise InputError(f"{path}: has another grid than {self._files[0][0]}; give files of one model")

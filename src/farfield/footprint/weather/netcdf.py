@@ -18,14 +18,18 @@ class NetcdfWeather(Weather):
     def __init__(self, paths: Sequence[Path]) -> None:
         self.name = name_files(paths)
         self._places: dict[str, dict[float, tuple[Path, str, int]]] = {}  # quantity → time → file, variable, position
+        winds_from: dict[float, Path] = {}
         for path in paths:
             with NETCDF_LOCK, open_grids(path) as file:
+                _require_whole(path, file)
                 grid, times_s = self._grid_of(path, file), self._times_of(path, file)
                 if not hasattr(self, "grid"):
                     self.grid = grid
                 elif grid != self.grid:
                     raise InputError(f"{path}: has another grid than {paths[0]}; give files of one model and area")
                 for quantity, name in self._variables_of(file).items():
+                    if quantity == "u" and (first := winds_from.setdefault(min(times_s), path)) != path:
+                        raise InputError(f"{path}: starts at the same time as {first}; give only one of them")
                     places = {time_s: (path, name, position) for position, time_s in enumerate(times_s)}
                     self._places[quantity] = places | self._places.get(quantity, {})
         self.quantities = set(self._places)
@@ -59,15 +63,23 @@ class NetcdfWeather(Weather):
             by_file.setdefault(place[0], []).append((quantity, *place[1:]))
         fields: Fields = {}
         for path, wanted in by_file.items():
-            with NETCDF_LOCK, open_grids(path) as file, _whole(path):
+            with NETCDF_LOCK, open_grids(path) as file, _readable(path):
                 fields |= {each[0]: self._values(file, *each, window) for each in wanted}
         if len({len(values) for quantity, values in fields.items() if quantity in UPPER_AIR}) > 1:
             raise InputError(f"{self.name}: the upper-air fields have different levels; give them on one set")
         return fields
 
 
+def _require_whole(path: Path, file: netCDF4.Dataset) -> None:
+    """The classic formats read as zeros past the end of a file."""
+    if file.data_model.startswith("NETCDF3"):
+        lacking = sum(each.size * each.dtype.itemsize for each in file.variables.values()) - path.stat().st_size
+        if lacking > 0:
+            raise InputError(f"{path}: is truncated, by {lacking:,} bytes or more; download it again")
+
+
 @contextmanager
-def _whole(path: Path) -> Iterator[None]:
+def _readable(path: Path) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:

@@ -7,15 +7,19 @@ from farfield.earth.windows import open_grids
 from farfield.files.errors import InputError
 from farfield.files.outputs import NETCDF_LOCK
 from farfield.files.patterns import matching_files
+from farfield.footprint.options import GENERATED
 from farfield.footprint.weather.arl import ArlWeather
 from farfield.footprint.weather.arl_file import is_arl
 from farfield.footprint.weather.era5 import Era5Weather
+from farfield.footprint.weather.generated import GeneratedWeather
 from farfield.footprint.weather.source import Weather
 from farfield.footprint.weather.wrf import WrfWeather, is_wrf
 
 
 def read_weather(paths: str | Path | Iterable[str | Path]) -> Weather:
     """ARL, WRF or ERA5 files of one model, in any order: paths, patterns or folders. Fields are read on demand."""
+    if paths in (GENERATED, [GENERATED]):
+        return GeneratedWeather()
     files = matching_files(paths, "weather", "*")
     kind, *others = (_kind(path) for path in files)
     for path, other in zip(files[1:], others, strict=True):
