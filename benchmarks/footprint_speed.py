@@ -3,12 +3,16 @@
 import argparse
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
 from datetime import timedelta
 from pathlib import Path
 
+import netCDF4
+import numpy as np
+import xarray as xr
 from stilt_peer import run_stilt
 from timing import FARFIELD, ROOT, median_seconds, seconds, speed_up
 
@@ -48,14 +52,14 @@ def linearity(case):
 
 def scaling():
     weather = footprint.GeneratedWeather()
-    many = hourly_receptors(16)
-    gain = speed_up(lambda workers: footprint.compute_footprints(weather, many, GRID, workers=workers, keep=len), 5)
-    print(f"16 receptors, two cores over one: {gain:.2f}x")
+    many = hourly_receptors(32)
+    gain = speed_up(lambda workers: footprint.compute_footprints(weather, many, GRID, workers=workers, keep=len), 3)
+    print(f"32 receptors, two cores over one: {gain:.2f}x")
 
 
 def command(*arguments):
     """Seconds and peak megabytes."""
-    process = subprocess.Popen([FARFIELD, "footprint", *map(str, arguments)], stderr=subprocess.DEVNULL)
+    process = subprocess.Popen([FARFIELD, "footprint", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     waited = []
     took = seconds(lambda: waited.extend(os.wait4(process.pid, 0)))
     assert waited[1] == 0
@@ -72,6 +76,22 @@ def through_the_command(folder):
     many = ["--receptors", table, "--grid", *GRID, "-o", folder / "feet"]
     for threads in (1, 2):
         print(f"command, 48 receptors, {threads} threads:", command("run", "generated", *many, "--threads", threads))
+
+
+def inverting(folder, count=1000):
+    """The footprints above stand for many, each under another name."""
+    axes = {"lat": np.arange(36.02, 44, 0.04), "lon": np.arange(-103.98, -96, 0.04)}
+    xr.DataArray(np.ones((200, 200)), axes, name="flux", attrs={"units": "umol/m2/s"}).to_netcdf(folder / "flux.nc")
+    made, rows = sorted((folder / "feet").iterdir()), ["time,lat,lon,height_m,co2_ppm,background"]
+    (folder / "many").mkdir()
+    for index in range(count):
+        source = made[index % len(made)]
+        with netCDF4.Dataset(shutil.copy(source, folder / f"many/{index}_foot.nc"), "a") as file:
+            file.receptor = f"{source.name[:12]}_-100_40_{index}"
+        rows.append(f"{source.name[:12]},40,-100,{index},412,410")
+    (folder / "observations.csv").write_text("\n".join(rows))
+    arguments = folder / "observations.csv", folder / "many", "--flux", folder / "flux.nc"
+    print(f"command, inverting {count} such footprints for 40,000 cells:", command("invert", *arguments))
 
 
 def on_a_large_file(folder):
@@ -93,6 +113,7 @@ def main():
     stilt, data = parser.parse_args().stilt, os.environ.get("FARFIELD_REFERENCE_DATA")
     with tempfile.TemporaryDirectory() as folder:  # first, as a child's peak memory starts from its parent's
         through_the_command(Path(folder))
+        inverting(Path(folder))
         on_a_large_file(Path(folder))
     if data:
         against_stilt(reference_cases(Path(data)), stilt)

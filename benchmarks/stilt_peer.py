@@ -24,7 +24,7 @@ moving <- system.time(system("./hycs_std > log 2>&1"))[[3]]
 rows <- read_particle("PARTICLE_STILT.DAT", columns)
 gridding <- system.time(calc_footprint(calc_plume_dilution(rows, 1000, n[6], 0.5), NULL, when,
                                        xmn = n[8], xmx = n[9], ymn = n[10], ymx = n[11], xres = n[12]) -> foot)[[3]]
-writeBin(as.vector(apply(foot, 1:2, sum)), "foot.bin")
+writeBin(as.vector(apply(foot$footprint$values, 1:2, sum)), "foot.bin")
 cat(moving, gridding)
 """
 

@@ -21,6 +21,7 @@ from weather_files import (
 
 from farfield import InputError, footprint
 from farfield.footprint.cells import Cells
+from farfield.footprint.frames import Frames
 from farfield.footprint.inputs import surface_fields
 from farfield.footprint.weather.grid import Window
 from farfield.footprint.weather.source import seconds_of
@@ -146,6 +147,15 @@ def test_only_the_needed_window_and_hours_are_read_and_they_are_shared(tmp_path,
     neighbours = [footprint.Receptor(40, -100, height_m, RECEPTOR.time) for height_m in range(10, 30)]
     footprint.compute_footprints(weather, neighbours, GRID, hours=1)
     assert len(reads) <= 2 * alone + 2
+
+
+@pytest.mark.parametrize("form", ["ARL, Lambert", "ERA5", "WRF", "generated"])
+def test_a_frame_that_grows_in_strips_is_the_one_read_whole(tmp_path, form):
+    weather, time_s = footprint.read_weather(FORMS[form](tmp_path) if form in FORMS else form), seconds_of(START)
+    frames, inner, outer = Frames(weather, "richardson"), Window(1, 23, 3, 30), Window(0, 25, 2, 33)
+    frames.get(time_s, inner, inner, 15)
+    whole = Frames(weather, "richardson").get(time_s, outer, outer, 15)
+    assert np.array_equal(frames.get(time_s, outer, outer, 15).nodes, whole.nodes)
 
 
 def test_a_global_grid_has_no_seam(tmp_path):

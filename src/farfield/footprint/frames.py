@@ -14,6 +14,7 @@ from farfield.footprint.weather.grid import Window
 from farfield.footprint.weather.source import Weather
 
 _KEPT_BYTES = 2_000_000_000
+_FEW_NODES = 500  # quicker to read again than to read around
 _MOST_GROWTH = 4  # a kept window is stretched to serve a new one, unless the two are far apart
 
 
@@ -47,10 +48,12 @@ class Frames:
             kept = self._kept.get(time_s, [])
             frame = next((frame for frame in kept if frame.serves(needed, levels)), None)
             if frame is None:
-                for other in kept:
-                    if ample.joined(other.window).nodes <= _MOST_GROWTH * max(ample.nodes, other.window.nodes):
-                        ample = ample.joined(other.window)
-                frame = self._read(time_s, ample, levels)
+                near = (
+                    each
+                    for each in kept
+                    if ample.joined(each.window).nodes <= _MOST_GROWTH * max(ample.nodes, each.window.nodes)
+                )
+                frame = self._stretched(time_s, next(near, None), ample, levels)
                 kept = [frame, *(other for other in kept if not frame.serves(other.window, other.levels))]
             self._keep(time_s, kept)
         return frame
@@ -61,6 +64,16 @@ class Frames:
             self._kept[time_s] = frames
             while self._kept and self._kept_bytes > _KEPT_BYTES:
                 self._kept_bytes -= _bytes(self._kept.popitem(last=False)[1])
+
+    def _stretched(self, time_s: float, old: Frame | None, window: Window, levels: int) -> Frame:
+        """A frame of both windows. Around a large old one, only the new strips are read."""
+        window = window.joined(old.window) if old else window
+        if old is None or old.levels < levels or old.window.nodes < _FEW_NODES:
+            return self._read(time_s, window, levels)
+        nodes = np.empty((len(window.rows), len(window.columns), old.nodes.shape[2]), np.float32)
+        for part in (old, *(self._read(time_s, strip, old.levels) for strip in window.without(old.window))):
+            nodes[part.window.within(window)] = part.nodes
+        return Frame(window, old.levels, nodes)
 
     def _read(self, time_s: float, window: Window, levels: int) -> Frame:
         geometry = self._geometry(window)

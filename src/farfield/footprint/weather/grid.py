@@ -34,6 +34,16 @@ class Window(NamedTuple):
     def joined(self, other: "Window") -> "Window":
         return Window(*(pick(a, b) for pick, a, b in zip((min, max, min, max), self, other, strict=True)))
 
+    def without(self, inner: "Window") -> list["Window"]:
+        """The strips around a window that this one holds."""
+        strips = (
+            self._replace(row_stop=inner.row),
+            self._replace(row=inner.row_stop),
+            inner._replace(column=self.column, column_stop=inner.column),
+            inner._replace(column=inner.column_stop, column_stop=self.column_stop),
+        )
+        return [strip for strip in strips if strip.nodes]
+
     def within(self, outer: "Window") -> tuple[slice, slice]:
         rows = slice(self.row - outer.row, self.row_stop - outer.row)
         return rows, slice(self.column - outer.column, self.column_stop - outer.column)
