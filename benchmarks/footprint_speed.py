@@ -59,7 +59,9 @@ def scaling():
 
 def command(*arguments):
     """Seconds and peak megabytes."""
-    process = subprocess.Popen([FARFIELD, "footprint", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [FARFIELD, "footprint", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     waited = []
     took = seconds(lambda: waited.extend(os.wait4(process.pid, 0)))
     assert waited[1] == 0
@@ -78,7 +80,7 @@ def through_the_command(folder):
         print(f"command, 48 receptors, {threads} threads:", command("run", "generated", *many, "--threads", threads))
 
 
-def inverting(folder, count=1000):
+def inverting(folder, count=500):
     """The footprints above stand for many, each under another name."""
     axes = {"lat": np.arange(36.02, 44, 0.04), "lon": np.arange(-103.98, -96, 0.04)}
     xr.DataArray(np.ones((200, 200)), axes, name="flux", attrs={"units": "umol/m2/s"}).to_netcdf(folder / "flux.nc")

@@ -1,10 +1,13 @@
 from datetime import datetime
 
+import numpy as np
 import pytest
+import xarray as xr
 
 from farfield import InputError
 from farfield.files.atomic import atomic_path
 from farfield.files.tables import read_table
+from farfield.files.tiles import read_mostly_zero, write_mostly_zero
 from farfield.files.times import parse_time
 
 COLUMNS = {"name": (), "latitude": ("lat",)}
@@ -71,3 +74,16 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(OSError, match="disk full"):
         fail()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_mostly_zero_variable_is_read_back_by_netcdf_and_by_tiles(tmp_path):
+    values = np.zeros((3, 300, 270), np.float32)
+    values[1, 100:140, 250:], values[2, -1, -1], values[2, :256, :256] = 1.5, 2, 3
+    write_mostly_zero(
+        tmp_path / "a.nc",
+        xr.DataArray(values, {"t": range(3), "y": range(300), "x": range(270)}).to_dataset(name="a"),
+        "a",
+        fill_value=-1,
+    )
+    assert np.array_equal(xr.load_dataset(tmp_path / "a.nc").a, values)
+    assert np.array_equal(read_mostly_zero(tmp_path / "a.nc", "a"), values)

@@ -1,7 +1,7 @@
-"""Write a large netCDF variable that is mostly zero.
+"""Write and read a large netCDF variable that is mostly zero.
 
-The netCDF library would compress every zero, one thread at a time. Here each thread compresses only the tiles that hold
-something, and HDF5 is handed the finished bytes.
+The netCDF library would compress and unpack every zero, one thread at a time. Here only the tiles that hold something
+are worked on, and HDF5 handles finished bytes.
 """
 
 import zlib
@@ -19,7 +19,7 @@ _TILE = 128
 
 
 def write_mostly_zero(target: Path, result: xr.Dataset, name: str, fill_value: float) -> None:
-    """The named variable is [layer, row, column], and is stored in single precision."""
+    """The named variable is [layer, row, column], with coordinates, and is stored in single precision."""
     variable = result[name]
     shape = 1, *(min(size, _TILE) for size in variable.shape[1:])
     tiles = _compressed_tiles(variable.values, shape)
@@ -47,3 +47,18 @@ def _compressed_tiles(values: np.ndarray, shape: tuple[int, ...]) -> dict[tuple[
                 data = zlib.compress(tile.data, 1)
             tiles[layer, row * shape[1], column] = data
     return tiles
+
+
+def read_mostly_zero(path: Path, name: str) -> np.ndarray:
+    """A compressed variable as it is stored. Tiles with the bytes of one that was empty are passed over."""
+    with h5py.File(path, "r") as file:
+        variable, empty, corners = file[name], set(), []
+        values = np.zeros(variable.shape, variable.dtype)
+        variable.id.chunk_iter(lambda chunk: corners.append(chunk.chunk_offset))
+        for corner in corners:
+            if (stored := variable.id.read_direct_chunk(corner)) not in empty:
+                tile = tuple(slice(first, first + size) for first, size in zip(corner, variable.chunks, strict=True))
+                values[tile] = part = variable[tile]
+                if part.shape == variable.chunks and not part.any():
+                    empty.add(stored)
+    return values

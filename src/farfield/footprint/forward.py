@@ -17,7 +17,7 @@ from farfield.files.provenance import provenance
 from farfield.footprint.fluxes import HOUR_S, FluxMap
 from farfield.footprint.maps import box_of
 from farfield.footprint.regridding import Edges, Regridder
-from farfield.footprint.stored import Stored, layers_of, read_footprint
+from farfield.footprint.stored import Stored, read_footprint
 from farfield.footprint.units import PPM
 
 Footprints = str | Path | Iterable[str | Path | xr.Dataset]
@@ -73,8 +73,7 @@ def respond(
         flux = FluxMap(path, file, _joint_box(footprints), flux_file.variable, flux_file.units, flux_file.species)
         for done, index in enumerate(np.argsort([each.time_s for each in footprints], kind="stable"), start=1):
             footprint = footprints[index]
-            with footprint.opened() as data:
-                layers, about = layers_of(data), data.attrs
+            layers, about = footprint.read()
             periods = _periods(footprint, flux, float(about.get("hours", 1)))
             hours_s.update(*periods)
             comments.add(about.get("comment", ""))

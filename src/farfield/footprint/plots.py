@@ -9,7 +9,7 @@ from matplotlib.colors import CenteredNorm, LogNorm, Normalize, SymLogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from farfield.footprint.stored import layers_of, read_footprint
+from farfield.footprint.stored import read_footprint
 
 FOOT_COLOURS = "magma_r"
 FOOT_LABEL = "Footprint (ppm per µmol m⁻² s⁻¹)"
@@ -18,7 +18,7 @@ _FLUX_UNITS = "µmol m⁻² s⁻¹"
 
 def plot_footprint(result: xr.Dataset) -> Figure:
     """The sum over time."""
-    foot, stored = layers_of(result).sum(axis=0), read_footprint(result)
+    foot, stored = result.foot.sum("time").values, read_footprint(result)
     figure = Figure(figsize=(8, 6), layout="compressed")
     axes, highest = figure.subplots(), foot.max() or 1
     _draw_map(

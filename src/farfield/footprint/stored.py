@@ -6,22 +6,25 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from farfield.files.errors import InputError
 from farfield.files.outputs import NETCDF_LOCK
+from farfield.files.tiles import read_mostly_zero
 from farfield.footprint.regridding import Edges
 from farfield.footprint.weather.source import seconds_of
 
+_DIMENSIONS = ("time", "lat", "lon")
 _NUMBER = r"-?\d+(?:\.\d*)?(?:e-?\d+)?"
 _NAME = re.compile(rf"(\d{{12}})(\d\d)?_({_NUMBER})_({_NUMBER})_(X|{_NUMBER})")
 
 
 @dataclass(frozen=True)
 class Stored:
-    """A footprint's receptor and axes. Its values are read by `opened`."""
+    """A footprint's receptor and axes. Its values are read on demand."""
 
     source: Path | xr.Dataset
     name: str
@@ -36,20 +39,34 @@ class Stored:
     def summed(self) -> bool:
         return len(self.starts_s) == 1 and self.starts_s[0] >= self.time_s
 
+    def read(self) -> tuple[np.ndarray, dict[str, Any]]:
+        """The layers, and the attributes."""
+        with self.opened() as data:
+            return _layers(self.source, data), data.attrs
+
     @contextmanager
     def opened(self) -> Iterator[xr.Dataset]:
         with _opened(self.source) as data:
             yield data
 
 
-def layers_of(data: xr.Dataset) -> np.ndarray:
-    return np.nan_to_num(data.foot.transpose("time", "lat", "lon").values, copy=False)
+def _layers(source: Path | xr.Dataset, data: xr.Dataset) -> np.ndarray:
+    """As [time, lat, lon], with zero for a missing value."""
+    foot, stored = data.foot, data.foot.encoding
+    if isinstance(source, Path) and stored.get("zlib") and "scale_factor" not in stored:
+        values = read_mostly_zero(source, "foot").transpose(foot.get_axis_num(_DIMENSIONS))
+    else:
+        values = foot.transpose(*_DIMENSIONS).values
+    fill_value = stored.get("_FillValue", -1)
+    if values.min() >= 0 and not values.max() >= fill_value > 0:
+        return values
+    return np.where((values > 0) & (values != fill_value), values, 0)
 
 
 def read_footprint(source: Path | xr.Dataset) -> Stored:
     with _opened(source) as data:
         name = str(source) if isinstance(source, Path) else str(data.attrs.get("receptor", "a footprint"))
-        if "foot" not in data or set(data.foot.dims) != {"time", "lat", "lon"} or data.time.dtype.kind != "M":
+        if "foot" not in data or set(data.foot.dims) != set(_DIMENSIONS) or data.time.dtype.kind != "M":
             raise InputError(f"{name}: has no foot(time, lat, lon); give footprints in STILT's layout, unprojected")
         latitudes, longitudes = data.lat.values, np.unwrap(data.lon.values, period=360)
         if any(len(axis) < 2 or (np.diff(axis) <= 0).any() for axis in (latitudes, longitudes)):

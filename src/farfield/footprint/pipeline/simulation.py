@@ -112,7 +112,7 @@ def _traced(
 
 def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, Any]]:
     from farfield.footprint.regridding import Edges, Regridder
-    from farfield.footprint.stored import layers_of, read_footprint  # xarray, which simulated shards are spared
+    from farfield.footprint.stored import read_footprint  # xarray, which simulated shards are spared
 
     require_unchanged(site.checksums)
     stored = read_footprint(Path(str(site.file)))
@@ -121,8 +121,8 @@ def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, A
     receptor = Receptor(stored.latitude, stored.longitude, stored.height_m, time_of(stored.time_s))
     cells = _cells(recipe, receptor)
     edges = Edges.around(cells.latitudes, cells.longitudes)
-    with stored.opened() as data:
-        foot, stated_hours = layers_of(data).sum(axis=0), data.attrs.get("hours")
+    layers, about = stored.read()
+    foot, stated_hours = layers.sum(axis=0), about.get("hours")
     # STILT leaves out empty hours, so its files can only show that they are too long.
     hours = stated_hours or max((stored.time_s - stored.starts_s.min()) / 3600, recipe.hours)
     if abs(hours - recipe.hours) >= 1:
