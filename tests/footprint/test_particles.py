@@ -162,3 +162,10 @@ def test_the_date_line_and_the_prime_meridian_are_ordinary_places(tmp_path, weat
     )
     plain = footprint.compute_footprint(weather(change=0), replace(RECEPTOR, longitude=-99.8), GRID, hours=4)
     assert (likeness(result, plain) > [0.97, 0.93, 0.8]).all()
+
+
+def test_a_grid_round_the_globe_loses_nothing_at_its_seam(tmp_path):
+    air = footprint.read_weather(write_arl(tmp_path / "air", Air(change=0), degree_nodes(west=176), HOURS))
+    result = footprint.compute_footprint(air, replace(RECEPTOR, longitude=-179.8), (-180, 180, 39, 41, 0.02), hours=4)
+    assert result.foot.sel(lon=slice(179, None)).values.sum() > 0.2 * result.total
+    assert result.foot.values.sum() == pytest.approx(result.total, rel=1e-4)

@@ -62,8 +62,10 @@ class Gridder:
 
     def _spread(self, rows: np.ndarray, minutes: np.ndarray) -> None:
         cells = self._cells
-        layout = float(cells.west), float(cells.south), float(cells.longitude_step), float(cells.latitude_step)
-        if len(minutes):
+        # Particles' longitudes have no jump, so they can leave a wide grid at one end and enter it at the other.
+        turns = (0, -360, 360) if cells.columns * cells.longitude_step > 180 else (0,)
+        for turn in turns if len(minutes) else ():
+            layout = tuple(map(float, (cells.west + turn, cells.south, cells.longitude_step, cells.latitude_step)))
             _spread(self.layers, *map(np.ascontiguousarray, rows), minutes, layout, float(self._smoothing))
 
 
