@@ -82,8 +82,8 @@ def degree_nodes(south=37.0, west=-104.0, step=0.25, rows=25, columns=33):
 
 
 def conic_nodes(cone=38.5, meridian=-130.0, step_km=20.0, rows=36, columns=36, middle=(40.0, -100.0)):
-    """Far from its own meridian, so that the grid is well turned. A cone of 90 degrees is polar stereographic."""
-    kind = "stere +lat_0=90" if cone == 90 else f"lcc +lat_1={cone} +lat_0={cone}"
+    """Far from its own meridian, so that the grid is well turned. A cone of 90 is polar, and of 0 Mercator."""
+    kind = {90: "stere +lat_0=90", 0: "merc"}.get(cone, f"lcc +lat_1={cone} +lat_0={cone}")
     project = Proj(f"+proj={kind} +lon_0={meridian} +R=6371200")
     x, y = project(middle[1], middle[0])
     east, north = np.meshgrid(np.arange(columns) - columns // 2, np.arange(rows) - rows // 2)
@@ -103,11 +103,12 @@ def _packed(values):
     return f"{exponent:4d}{2.0**exponent / 254:14.7E}{values[0, 0]:14.7E}", data.astype(np.uint8).tobytes()
 
 
-def write_arl(path, air, nodes, hours, vertical="pressure", source="TEST", without=(), rise=None):
+def write_arl(path, air, nodes, hours, vertical="pressure", without=()):
     rows, columns = nodes.latitude.shape
     flag, levels, level_pa = {
         "pressure": (2, PRESSURES_HPA, on_pressures),
         "sigma": (1, SIGMAS, on_sigmas),
+        "own": (5, SIGMAS, on_sigmas),
         "hybrid": (4, SIGMAS + 5, lambda surface_pa: 500 + SIGMAS[:, None, None] * surface_pa),
     }[vertical]
     grid_id = "99" if max(rows, columns) < 1000 else chr(64 + columns // 1000) + chr(64 + rows // 1000)
@@ -118,7 +119,9 @@ def write_arl(path, air, nodes, hours, vertical="pressure", source="TEST", witho
             surface = {"PRSS": f["surface_pressure"] / 100, "SHGT": f["terrain"], "T02M": f["t2"], "U10M": low.real}
             surface |= {"V10M": low.imag, "PBLH": f["depth"], "SHTF": f["heat_flux"], "USTR": f["friction"]}
             upper = {"UWND": wind.real, "VWND": wind.imag, "TEMP": f["temperature"], "SPHU": 0 * wind.real}
-            upper |= {"WWND": 0 * wind.real} if rise is None else {"DZDT": rise + 0 * wind.real}
+            upper |= {"WWND": 0 * wind.real}
+            if vertical == "own":  # as HRRR has them: pressures, and a residual to add to the vertical motion
+                upper |= {"PRES": f["pressure"] / 100, "WWND": 0 * wind.real + 0.01, "DIFW": 0 * wind.real - 0.01}
             upper |= {"HGTS": f["altitude"]} if vertical == "pressure" else {}
             stack = [surface, *({name: values[k] for name, values in upper.items()} for k in range(len(levels)))]
             stack = [{name: values for name, values in level.items() if name not in without} for level in stack]
@@ -128,7 +131,7 @@ def write_arl(path, air, nodes, hours, vertical="pressure", source="TEST", witho
             )
             reals = "".join(f"{value:.6f}"[:7] for value in [*nodes.reals, 50 * (vertical == "sigma")])
             sizes = f"{columns % 1000:3d}{rows % 1000:3d}{len(stack):3d}{flag:2d}{108 + len(listing):4d}"
-            body, time = f"{source}  0 0{reals}{sizes}{listing}", START + timedelta(hours=hour)
+            body, time = f"TEST  0 0{reals}{sizes}{listing}", START + timedelta(hours=hour)
             stamp = f"{time.year % 100:2d}{time.month:2d}{time.day:2d}{time.hour:2d} 0"
             for first in range(0, len(body), rows * columns):
                 label = f"{stamp} 0{grid_id}INDX   0{0:14.7E}{0:14.7E}"
@@ -165,7 +168,7 @@ def write_era5(folder, air, nodes, hours):
     return paths
 
 
-def write_wrf(path, air, nodes, hours, rise=0.0):
+def write_wrf(path, air, nodes, hours):
     """On `conic_nodes`. Staggered values average to the given ones."""
 
     def staggered(values, axis):
@@ -185,7 +188,7 @@ def write_wrf(path, air, nodes, hours, rise=0.0):
     variables = {name: (flat, values) for name, values in surface.items()}
     theta = f["temperature"] * (1e5 / f["pressure"]) ** (2 / 7)
     variables |= {"T": (deep, theta - 300), "P": (deep, zero + 100), "PB": (deep, f["pressure"] - 100)}
-    edges = {"U": (wind.real, 3), "V": (wind.imag, 2), "W": (zero + rise, 1), "PH": (zero, 1)}
+    edges = {"U": (wind.real, 3), "V": (wind.imag, 2), "W": (zero, 1), "PH": (zero, 1)}
     for name, (values, axis) in (edges | {"PHB": (GRAVITY * f["altitude"], 1)}).items():
         variables[name] = ([each + "_stag" * (i == axis) for i, each in enumerate(deep)], staggered(values, axis))
     variables["Times"] = ("Time", np.array([f"{START + timedelta(hours=h):%Y-%m-%d_%H:%M:%S}" for h in hours], "S19"))

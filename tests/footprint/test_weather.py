@@ -63,6 +63,7 @@ FORMS = {
     "ARL, sigma": lambda folder: write_arl(folder / "a", AIR, degree_nodes(), HOURS, "sigma"),
     "ARL, Lambert": lambda folder: write_arl(folder / "a", AIR, conic_nodes(), HOURS, "sigma"),
     "ARL, polar and hybrid": lambda folder: write_arl(folder / "a", AIR, conic_nodes(90), HOURS, "hybrid"),
+    "ARL, Mercator with pressures": lambda folder: write_arl(folder / "a", AIR, conic_nodes(0), HOURS, "own"),
     "ARL, over 999 wide": lambda folder: write_arl(
         folder / "a", AIR, conic_nodes(step_km=10, rows=24, columns=1010), HOURS
     ),
