@@ -51,3 +51,12 @@ def read_block(variable: netCDF4.Variable, chosen: Mapping[str, int | slice], or
     kept = [name for name in variable.dimensions if isinstance(chosen.get(name, slice(None)), slice)]
     values = np.ma.filled(values.astype(np.float32), np.nan)
     return np.moveaxis(values, [kept.index(name) for name in order], range(-len(order), 0))
+
+
+def read_across_seam(
+    variable: netCDF4.Variable, chosen: Mapping[str, int | slice], order: Sequence[str], columns: np.ndarray
+) -> np.ndarray:
+    """The same at these indices of the last dimension in `order`. Those that cross a seam are read in pieces."""
+    runs = np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1)
+    pieces = [read_block(variable, {**chosen, order[-1]: slice(run[0], run[-1] + 1)}, order) for run in runs]
+    return np.concatenate(pieces, axis=-1)

@@ -1,6 +1,7 @@
 """Names and layouts of points on the globe."""
 
 import math
+from typing import Any
 
 # The plastic number's powers spread points over a square more evenly than any other such steps known.
 _SEQUENCE_STEPS = (0.7548776662466927, 0.5698402909980532)
@@ -10,6 +11,11 @@ def place_name(latitude: float, longitude: float) -> str:
     """The same for either spelling of a longitude, such as 45N 30.5W."""
     latitude, longitude = round(latitude, 4), round((longitude + 180) % 360 - 180, 4)
     return f"{abs(latitude):.7g}{'S' if latitude < 0 else 'N'} {abs(longitude):.7g}{'W' if longitude < 0 else 'E'}"
+
+
+def longitude_near(longitude: Any, near: Any) -> Any:
+    """The spelling of a longitude, or of an array of them, that is within 180 degrees of another."""
+    return longitude - 360 * ((longitude - near + 180) // 360)
 
 
 def sequence_point(index: int) -> tuple[float, float]:

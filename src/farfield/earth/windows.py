@@ -9,7 +9,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from farfield.earth.axes import read_block
+from farfield.earth.axes import read_across_seam
 from farfield.earth.places import place_name
 from farfield.files.errors import InputError
 
@@ -128,16 +128,12 @@ class Gridded:
             return (weights @ np.where(known, flat, 0) / (weights @ known)).reshape(len(rows), *values.shape[3:])
 
     def _window(self, rows: slice, columns: np.ndarray, at: Mapping[str, int]) -> np.ndarray:
-        """As [row, column, other dimensions]. One that crosses the grid's seam is read in pieces."""
+        """As [row, column, other dimensions]."""
         columns = (columns + self._first_column) % (self._period or len(self._longitudes))
-        pieces = []
-        for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1):
-            chosen: dict = {**at, self._dimensions[0]: rows, self._dimensions[1]: slice(run[0], run[-1] + 1)}
-            values = read_block(self.variable, chosen, self._dimensions)
-            if self._zero_is_missing:
-                values[values == 0] = np.nan
-            pieces.append(np.moveaxis(values, [-2, -1], [0, 1]))
-        return np.concatenate(pieces, axis=1)
+        values = read_across_seam(self.variable, {**at, self._dimensions[0]: rows}, self._dimensions, columns)
+        if self._zero_is_missing:
+            values[values == 0] = np.nan
+        return np.moveaxis(values, [-2, -1], [0, 1])
 
 
 def _position(axis: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -29,3 +29,15 @@ def _offset_s(zone: str | None, offset_s: int | None) -> int | None:
     if zone and offset_s is None:
         raise ValueError("a zone's name, such as CST, does not tell its offset")
     return offset_s
+
+
+def seconds_of(time: datetime) -> float:
+    return time.replace(tzinfo=UTC).timestamp()
+
+
+def time_of(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+
+
+def stamp(seconds: float) -> str:
+    return f"{time_of(seconds):%Y-%m-%dT%H:%M}"

@@ -9,12 +9,13 @@ import numpy as np
 from scipy.interpolate import RegularGridInterpolator
 
 from farfield.earth.axes import find_axis, pressure_pa, times_s, units_of
+from farfield.earth.places import longitude_near
 from farfield.earth.windows import METRES, open_grids
 from farfield.files.errors import InputError
+from farfield.files.times import stamp
 from farfield.footprint.maps import MapVariable
 from farfield.footprint.stored import Stored
 from farfield.footprint.units import fraction_factor
-from farfield.footprint.weather.source import stamp
 
 _ENDS = ("end_latitude", "end_longitude", "end_height_m", "end_pressure_hpa", "end_age_s")
 
@@ -34,8 +35,7 @@ def background_ppm(path: Path, variable: str | None, species: str | None, footpr
         ):
             raise InputError(
                 f"{path}: does not cover the end points, at latitudes {lowest[0]:.1f} to {highest[0]:.1f} and "
-                "longitudes "
-                f"{lowest[1]:.1f} to {highest[1]:.1f}; give a wider field"
+                f"longitudes {lowest[1]:.1f} to {highest[1]:.1f}; give a wider field"
             )
         factor, time = fraction_factor(field.units, species, field.where), find_axis(file, "time")
         varying = [name for name in field.other_dimensions if file.dimensions[name].size > 1]
@@ -92,7 +92,7 @@ def _end_points(footprint: Stored, near_longitude: float) -> np.ndarray:
                 "make it with `farfield footprint run`, or give a background column"
             )
         ends = np.array([data[name].values for name in _ENDS], float)
-    ends[1] -= 360 * np.rint((ends[1] - near_longitude) / 360)
+    ends[1] = longitude_near(ends[1], near_longitude)
     ends[4] = footprint.time_s - ends[4]
     return ends
 

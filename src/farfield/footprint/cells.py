@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from farfield.earth.places import longitude_near
 from farfield.files.errors import InputError, require_between
 from farfield.footprint.weather.grid import METRES_A_DEGREE
 
@@ -61,5 +62,4 @@ class Cells:
 
     def own_longitude(self, longitude: float) -> float:
         """The spelling of a longitude that is nearest to these cells."""
-        middle = self.west + self.longitude_step * self.columns / 2
-        return longitude - 360 * round((longitude - middle) / 360)
+        return longitude_near(longitude, self.west + self.longitude_step * self.columns / 2)

@@ -8,9 +8,9 @@ import numpy as np
 
 from farfield.earth.axes import find_axis, times_s
 from farfield.files.errors import InputError
+from farfield.files.times import stamp
 from farfield.footprint.maps import Box, MapVariable
 from farfield.footprint.units import FILL_VALUES, flux_factor
-from farfield.footprint.weather.source import stamp
 
 MOST_FLUX_CELLS = 4_000_000
 HOUR_S, _DAY_S = 3600, 86_400

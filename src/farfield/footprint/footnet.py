@@ -1,5 +1,6 @@
 """FootNet (He et al. 2025): a U-Net from surface weather and a Gaussian plume to the logarithm of a footprint."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from farfield.files.errors import InputError
 from farfield.footprint.config import FootNetConfig
 from farfield.footprint.inputs import CHANNELS
 from farfield.learning.batches import Batch
-from farfield.learning.inference import best_device
-from farfield.learning.model_file import Card, read_card, read_weights
+from farfield.learning.inference import restored
+from farfield.learning.model_file import Card, read_card
+
+_CELLS_A_BATCH = 100_000
 
 
 def _block(*widths: int) -> nn.Sequential:
@@ -87,12 +90,14 @@ def load_model(path: Path) -> tuple[Ensemble, Card]:
     card = read_card(path)
     if card.get("part") != "footprint" or "members" not in card:
         raise InputError(f"{path}: is not a finished footprint model; give the model.safetensors of one")
-    try:
-        config, weights = FootNetConfig.model_validate(card["network"]), read_weights(path)
-        with torch.device("meta"):  # the file's weights replace these, so they need neither memory nor values
-            members = {name.split(".")[0] for name in weights}
-            network = Ensemble(FootNet(config, len(card["history_hours"])) for _ in members)
-        network.load_state_dict(weights, assign=True)
-    except (KeyError, RuntimeError, TypeError, ValueError):
-        raise InputError(f"{path}: its weights do not match its card; train it again") from None
-    return network.to(best_device(), memory_format=torch.channels_last), card  # type: ignore[call-overload]
+
+    def build(weights: Mapping[str, torch.Tensor]) -> Ensemble:
+        config, members = FootNetConfig.model_validate(card["network"]), {name.split(".")[0] for name in weights}
+        return Ensemble(FootNet(config, len(card["history_hours"])) for _ in members)
+
+    return restored(path, build), card
+
+
+def batch_size(card: Card) -> int:
+    """Footprints to predict at once."""
+    return max(_CELLS_A_BATCH // card["ranges"]["cells"] ** 2, 2)

@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
+from farfield.earth.places import longitude_near
 from farfield.earth.windows import open_grids
 from farfield.files.errors import InputError
 from farfield.files.patterns import matching_files
@@ -99,7 +100,7 @@ def _share_off_grid(layers: np.ndarray, on_grid: float, total: float | None) -> 
 
 def _joint_box(footprints: Sequence[Stored]) -> tuple[float, float, float, float]:
     boxes = np.array([box_of(each.edges) for each in footprints])
-    boxes[:, :2] -= 360 * np.rint((boxes[:, :1] - boxes[0, 0]) / 360)
+    boxes[:, :2] += longitude_near(boxes[:, :1], boxes[0, 0]) - boxes[:, :1]
     return boxes[:, 0].min(), boxes[:, 1].max(), boxes[:, 2].min(), boxes[:, 3].max()
 
 

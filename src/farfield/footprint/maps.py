@@ -7,6 +7,7 @@ import netCDF4
 import numpy as np
 
 from farfield.earth.axes import find_axis, read_block, units_of
+from farfield.earth.places import longitude_near
 from farfield.files.errors import InputError
 from farfield.footprint.regridding import Edges
 
@@ -39,7 +40,7 @@ class MapVariable:
         gaps, middle = np.diff(rising, prepend=rising[-1] - 360), (box[0] + box[1]) / 2
         first = gaps.argmax() if gaps.max() > 1.5 * np.median(gaps) else ((rising - middle + 180) % 360).argmin()
         columns, rising = np.roll(columns, -first), np.unwrap(np.roll(rising, -first), period=360)
-        rising -= 360 * round((rising.mean() - middle) / 360)
+        rising += longitude_near(rising.mean(), middle) - rising.mean()
         whole = Edges.around(latitudes[rows], rising)
         kept_rows, kept_columns = (
             _touching(whole.latitude, *box[2:], margin),

@@ -9,11 +9,11 @@ import numpy as np
 
 from farfield.files.errors import InputError
 from farfield.files.tables import Row
+from farfield.files.times import seconds_of
 from farfield.footprint.receptor_tables import read_receptor_rows
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.stored import Stored
 from farfield.footprint.units import FILL_VALUES, PPM
-from farfield.footprint.weather.source import seconds_of
 
 MOST_OBSERVATIONS = 10_000
 _GASES = ("co2", "ch4", "co", "n2o")

@@ -9,6 +9,7 @@ from matplotlib.colors import CenteredNorm, LogNorm, Normalize, SymLogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from farfield.earth.places import longitude_near
 from farfield.footprint.stored import read_footprint
 
 FOOT_COLOURS = "magma_r"
@@ -80,8 +81,6 @@ def _draw_map(
 ) -> None:
     mesh = axes.pcolormesh(result.lon, result.lat, values, cmap=colours, norm=norm, shading="nearest")
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())  # a receptor may lie far off the grid
-    axes.plot(
-        longitude - 360 * np.rint((longitude - float(result.lon.mean())) / 360), latitude, "c^", markeredgecolor="k"
-    )
+    axes.plot(longitude_near(longitude, float(result.lon.mean())), latitude, "c^", markeredgecolor="k")
     axes.set(xlabel="Longitude", ylabel="Latitude", aspect=1 / np.cos(np.radians(float(result.lat.mean()))))
     axes.figure.colorbar(mesh, ax=axes, label=label, location="bottom", shrink=0.8)

@@ -9,15 +9,15 @@ import torch
 import xarray as xr
 
 from farfield.files.errors import InputError
+from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
-from farfield.footprint.footnet import footprints_of, load_model
+from farfield.footprint.footnet import batch_size, footprints_of, load_model
 from farfield.footprint.inputs import FIELDS, network_inputs, surface_fields
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.stilt_layout import footprint_dataset
-from farfield.footprint.weather.source import Weather, seconds_of
+from farfield.footprint.weather.source import Weather
 from farfield.learning.inference import predict
 
-_CELLS_A_BATCH = 100_000
 _HEIGHT_MARGIN_M = 2
 
 
@@ -46,7 +46,7 @@ def predict_footprints(
     settings = {"model": Path(model).name, "hours": ranges["hours"]}
     comment = f'{weather.origin} Predicted by FootNet, whose training data said: "{card["data"]["comment"]}"'
     kept: list[Any] = []
-    size = max(_CELLS_A_BATCH // ranges["cells"] ** 2, 1)
+    size = batch_size(card)
     for first in range(0, len(receptors), size):
         some = receptors[first : first + size]
         grids = [Cells.around(each.latitude, each.longitude, ranges["cells"], ranges["cell_km"]) for each in some]

@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from farfield.files.errors import InputError
+from farfield.files.times import seconds_of
 from farfield.footprint import levels as at
 from farfield.footprint.frames import Frames
 from farfield.footprint.particles import PARTICLE
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.weather.grid import Window
-from farfield.footprint.weather.source import seconds_of
 
 
 def release(frames: Frames, receptor: Receptor, count: int, random: np.random.Generator, ample: Window) -> np.ndarray:

@@ -9,6 +9,7 @@ import xarray as xr
 
 from farfield.factory.fanout import fan_out
 from farfield.files.errors import InputError
+from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.frames import Frames
 from farfield.footprint.options import MixingDepth
@@ -16,7 +17,7 @@ from farfield.footprint.particles import STEP_S
 from farfield.footprint.receptors import Receptor, neighbours_together
 from farfield.footprint.stilt_layout import footprint_dataset, with_particles
 from farfield.footprint.transport import Run, trace
-from farfield.footprint.weather.source import Weather, seconds_of
+from farfield.footprint.weather.source import Weather
 
 
 def compute_footprint(weather: Weather, receptor: Receptor, grid: Sequence[float], **options: Any) -> xr.Dataset:

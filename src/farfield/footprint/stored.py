@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,8 +14,8 @@ import xarray as xr
 from farfield.files.errors import InputError
 from farfield.files.outputs import NETCDF_LOCK
 from farfield.files.tiles import read_mostly_zero
+from farfield.files.times import seconds_of
 from farfield.footprint.regridding import Edges
-from farfield.footprint.weather.source import seconds_of
 
 _DIMENSIONS = ("time", "lat", "lon")
 _NUMBER = r"-?\d+(?:\.\d*)?(?:e-?\d+)?"
@@ -44,10 +44,8 @@ class Stored:
         with self.opened() as data:
             return _layers(self.source, data), data.attrs
 
-    @contextmanager
-    def opened(self) -> Iterator[xr.Dataset]:
-        with _opened(self.source) as data:
-            yield data
+    def opened(self) -> AbstractContextManager[xr.Dataset]:
+        return _opened(self.source)
 
 
 def _layers(source: Path | xr.Dataset, data: xr.Dataset) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from farfield.factory.seeds import random_stream
 from farfield.files.errors import InputError, require_between
+from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.draws import GROUP
 from farfield.footprint.frames import Frames
@@ -17,7 +18,6 @@ from farfield.footprint.particles import DONE, FOOT, NEEDS_LEVELS, STEP_S, Inter
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.release import release
 from farfield.footprint.weather.grid import Grid, Window
-from farfield.footprint.weather.source import seconds_of
 
 _MOST_ROWS_AT_ONCE = 250_000
 _MOST_TRAJECTORY_ROWS = 50_000_000

@@ -1,13 +1,33 @@
 """Run a trained network, with or without Monte Carlo dropout."""
 
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
 import torch
 from torch import nn
 
+from farfield.files.errors import InputError
 from farfield.learning.batches import Batch
+from farfield.learning.model_file import read_weights
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def restored(path: Path, build: Callable[[Mapping[str, torch.Tensor]], Network]) -> Network:
+    """The convolutional network that `build` makes for a model file's weights, holding them, on the best device."""
+    try:
+        weights = read_weights(path)
+        with torch.device("meta"):  # the file's weights replace these, so they need neither memory nor values
+            network = build(weights)
+        network.load_state_dict(weights, assign=True)
+    except (KeyError, RuntimeError, TypeError, ValueError):
+        raise InputError(f"{path}: its weights do not match its card; train it again") from None
+    return network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 @torch.inference_mode()

@@ -12,8 +12,6 @@ from farfield.footprint.pipeline.layout import LOG_FLOOR
 from farfield.learning.batches import Batch, Examples
 from farfield.learning.model_file import Card
 
-_CELLS_A_BATCH = 100_000
-
 
 def examples(dataset: Dataset, chosen: np.ndarray, card: Card, *extra: str) -> Examples:
     """The chosen samples, as the card's network takes them. Batches also carry the `extra` variables."""
@@ -28,10 +26,6 @@ def examples(dataset: Dataset, chosen: np.ndarray, card: Card, *extra: str) -> E
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     return Examples(dataset, [*{*FIELDS, "log_foot", *extra}], collate, chosen.reshape(-1, 1))
-
-
-def batch_size(card: Card) -> int:
-    return max(_CELLS_A_BATCH // card["ranges"]["cells"] ** 2, 2)
 
 
 def require_compatible(dataset: Dataset, card: Card) -> None:

@@ -9,10 +9,10 @@ from scipy.ndimage import gaussian_filter
 
 from farfield.factory.seeds import random_stream
 from farfield.factory.store import Dataset
-from farfield.footprint.footnet import Ensemble, footprints_of
+from farfield.footprint.footnet import Ensemble, batch_size, footprints_of
 from farfield.footprint.options import METHODS
 from farfield.footprint.pipeline.baseline import plume_footprints
-from farfield.footprint.pipeline.examples import batch_size, examples
+from farfield.footprint.pipeline.examples import examples
 from farfield.footprint.pipeline.layout import unpacked
 from farfield.footprint.scores import intersection_over_union, log_correlation
 from farfield.learning.inference import predict

@@ -18,7 +18,7 @@ from farfield.factory.sites import Site, site_at
 from farfield.factory.store import write_shard
 from farfield.files.errors import InputError
 from farfield.files.provenance import provenance
-from farfield.files.times import parse_time
+from farfield.files.times import parse_time, seconds_of, time_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.config import FootprintDataset, Region
 from farfield.footprint.frames import Frames
@@ -29,7 +29,7 @@ from farfield.footprint.receptors import Receptor
 from farfield.footprint.transport import Run, trace
 from farfield.footprint.weather.generated import GeneratedWeather
 from farfield.footprint.weather.opening import read_weather
-from farfield.footprint.weather.source import Weather, seconds_of, time_of
+from farfield.footprint.weather.source import Weather
 
 _CELLS_A_WORKER = 400_000  # between writes
 _SCALE_HEIGHT_M = 8400
@@ -127,13 +127,14 @@ def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, A
     hours = stated_hours or max((stored.time_s - stored.starts_s.min()) / 3600, recipe.hours)
     if abs(hours - recipe.hours) >= 1:
         raise InputError(f"{site.file}: goes back {hours:g} hours, not {recipe.hours:g}; set the dataset's hours")
-    covered = Regridder(stored.edges, edges)(stored.edges.areas_m2) > 0.99 * edges.areas_m2
+    regrid = Regridder(stored.edges, edges)
+    covered = regrid(stored.edges.areas_m2) > 0.99 * edges.areas_m2
     beyond = (foot[0].any(), foot[-1].any(), foot[:, 0].any(), foot[:, -1].any())
     sides = (covered[0], covered[-1], covered[:, 0], covered[:, -1])
     if any(cut and not side.any() for cut, side in zip(beyond, sides, strict=True)):
         raise InputError(f"{site.file}: runs off its grid inside the network's; lower the dataset's cells or cell_km")
     values = {"site": place_name(stored.latitude, stored.longitude), "particles_left_domain": -1}
-    values["log_foot"] = layout.packed(Regridder(stored.edges, edges)(foot))
+    values["log_foot"] = layout.packed(regrid(foot))
     return receptor, values | {"twin_log_foot": np.full(covered.shape, np.nan)}
 
 

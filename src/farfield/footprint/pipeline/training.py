@@ -10,9 +10,9 @@ import torch
 from farfield.factory.store import Dataset, open_dataset
 from farfield.files.errors import InputError
 from farfield.footprint.config import FootprintModel
-from farfield.footprint.footnet import Ensemble, FootNet
+from farfield.footprint.footnet import Ensemble, FootNet, batch_size
 from farfield.footprint.pipeline.baseline import fit_plume
-from farfield.footprint.pipeline.examples import batch_size, examples
+from farfield.footprint.pipeline.examples import examples
 from farfield.footprint.pipeline.scoring import score, summary
 from farfield.footprint.pipeline.sets import fitting_samples, last_training_time_s, scoring_sets
 from farfield.learning.inference import predict

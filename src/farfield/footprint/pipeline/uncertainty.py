@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from farfield.factory.store import open_dataset
-from farfield.footprint.footnet import Ensemble, footprints_of, load_model
+from farfield.footprint.footnet import Ensemble, batch_size, footprints_of, load_model
 from farfield.footprint.inputs import CHANNELS
 from farfield.footprint.pipeline import figures
-from farfield.footprint.pipeline.examples import batch_size, examples, require_compatible
+from farfield.footprint.pipeline.examples import examples, require_compatible
 from farfield.footprint.pipeline.layout import unpacked
 from farfield.footprint.pipeline.scoring import patchy_flux
 from farfield.footprint.pipeline.sets import scoring_sets

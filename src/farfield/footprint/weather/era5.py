@@ -8,7 +8,7 @@ import netCDF4
 import numpy as np
 from pyproj import CRS
 
-from farfield.earth.axes import find_axis, pressure_pa, read_block, times_s
+from farfield.earth.axes import find_axis, pressure_pa, read_across_seam, times_s
 from farfield.files.errors import InputError
 from farfield.footprint.weather.air import GRAVITY
 from farfield.footprint.weather.grid import Grid, Window
@@ -86,10 +86,7 @@ class Era5Weather(NetcdfWeather):
         chosen: dict[str, int | slice] = dict.fromkeys(time.dimensions, position)  # type: ignore[union-attr]
         chosen[y] = slice(window.row, window.row_stop)
         order = [level, y, x] if quantity in UPPER_AIR else [y, x]
-        columns = window.columns % self.grid.columns
-        runs = np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1)
-        pieces = [read_block(variable, chosen | {x: slice(run[0], run[-1] + 1)}, order) for run in runs]  # type: ignore[arg-type]
-        values = np.concatenate(pieces, axis=-1)
+        values = read_across_seam(variable, chosen, order, window.columns % self.grid.columns)  # type: ignore[arg-type]
         # Recent data come in two versions along one more dimension, each missing where the other is not.
         values = np.fmax.reduce(values.reshape(-1, *values.shape[-len(order) :]))
         values *= np.float32(_SPELLINGS[quantity][name.lower()])

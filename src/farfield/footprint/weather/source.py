@@ -1,12 +1,12 @@
 """What every kind of weather offers: named quantities, in SI units, on a window of a grid at one time."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
 from farfield.files.errors import InputError
+from farfield.files.times import stamp
 from farfield.footprint.weather.grid import Grid, Window
 
 Fields = dict[str, np.ndarray]
@@ -18,18 +18,6 @@ Needs = Mapping[str, Sequence[Sequence[str]]]
 UPPER_AIR = {"u", "v", "w", "omega", "temperature", "pressure", "altitude"}
 UPPER_AIR |= {"specific_humidity", "relative_humidity"}
 _LONGEST_STEP_S = 6 * 3600
-
-
-def seconds_of(time: datetime) -> float:
-    return time.replace(tzinfo=UTC).timestamp()
-
-
-def time_of(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
-
-
-def stamp(seconds: float) -> str:
-    return f"{time_of(seconds):%Y-%m-%dT%H:%M}"
 
 
 def name_files(paths: Sequence[Path]) -> str:
@@ -93,8 +81,7 @@ class Weather:
             corners = self.grid.position_of(np.array([0, self.grid.rows - 1]), np.array([0, self.grid.columns - 1]))
             reach = " to ".join(f"({a:.2f}, {(b + 180) % 360 - 180:.2f})" for a, b in zip(*corners, strict=True))
             raise InputError(
-                f"{self.name}: covers (latitude, longitude) {reach}, not the receptor at ({latitude:g}, "
-                f"{longitude:g}); "
-                "check the order of latitude and longitude, or give other weather"
+                f"{self.name}: covers (latitude, longitude) {reach}, not the receptor at "
+                f"({latitude:g}, {longitude:g}); check the order of latitude and longitude, or give other weather"
             )
         return float(row), float(column)

@@ -8,10 +8,10 @@ import numpy as np
 
 from farfield.earth.axes import read_block
 from farfield.files.errors import InputError
+from farfield.files.times import seconds_of
 from farfield.footprint.weather.air import GRAVITY
 from farfield.footprint.weather.grid import Grid, Window
 from farfield.footprint.weather.netcdf import NetcdfWeather
-from farfield.footprint.weather.source import seconds_of
 
 _VARIABLES = {
     "terrain": "HGT",

@@ -11,8 +11,8 @@ from farfield.files.errors import InputError
 from farfield.infrasound.config import CrnnConfig
 from farfield.infrasound.crnn import Crnn
 from farfield.learning.batches import Batch, Examples
-from farfield.learning.inference import best_device
-from farfield.learning.model_file import Card, read_card, read_weights
+from farfield.learning.inference import restored
+from farfield.learning.model_file import Card, read_card
 
 AXES = ("height_km", "profile_km", "range_km", "frequency_hz")
 
@@ -43,10 +43,4 @@ def load_model(path: Path, dataset: Dataset) -> tuple[Crnn, Card]:
             f"model is for {trained['range_km']:g} km at {lowest_hz:g} to {highest_hz:g} Hz; "
             "train another, or use `farfield infrasound tl`"
         )
-    try:
-        with torch.device("meta"):  # the file's weights replace these, so they need neither memory nor values
-            network = Crnn(CrnnConfig.model_validate(card["network"]), *card["shape"])
-        network.load_state_dict(read_weights(path), assign=True)
-    except (KeyError, RuntimeError, TypeError, ValueError):
-        raise InputError(f"{path}: its weights do not match its card; train it again") from None
-    return network.to(best_device(), memory_format=torch.channels_last), card  # type: ignore[call-overload]
+    return restored(path, lambda _: Crnn(CrnnConfig.model_validate(card["network"]), *card["shape"])), card

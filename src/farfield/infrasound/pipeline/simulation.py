@@ -1,7 +1,7 @@
 """Build one shard: sites × members × directions × projections, each solved at every frequency."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, timedelta
+from datetime import timedelta
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from farfield.factory.sites import Site, site_at
 from farfield.factory.store import write_shard
 from farfield.files.errors import InputError
 from farfield.files.provenance import provenance
-from farfield.files.times import parse_time
+from farfield.files.times import parse_time, seconds_of
 from farfield.infrasound.atmosphere import Atmosphere, Slice
 from farfield.infrasound.config import InfrasoundDataset
 from farfield.infrasound.gravity_waves import GravityWaves
@@ -89,7 +89,7 @@ def _samples(
         "member": member,
         "latitude": site.latitude if placed else np.nan,
         "longitude": site.longitude if placed else np.nan,
-        "time": atmosphere.time.replace(tzinfo=UTC).timestamp() if isinstance(atmosphere, Climatology) else np.nan,
+        "time": seconds_of(atmosphere.time) if isinstance(atmosphere, Climatology) else np.nan,
         "direction_deg": azimuth_deg,
     }
     # One slice of each site and member also gets a twin, taking directions and projections in turn.
