@@ -1,12 +1,13 @@
 from snakemake.utils import min_version
 
-min_version("9.0")
+min_version("9.27")
 
 
 configfile: f"{workflow.basedir}/config/config.yaml"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/lifecycle.smk"
 include: "workflow/rules/infrasound.smk"
 include: "workflow/rules/ocean.smk"
 include: "workflow/rules/footprint.smk"

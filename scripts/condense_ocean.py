@@ -9,6 +9,8 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
+from farfield.ocean.cost import DEPTH_CELL_DEG, DEPTH_UNIT_M
+
 LAND_M = 10
 UNITS = {"lat": "degrees_north", "lon": "degrees_east", "depth": "m", "month": "1"}
 
@@ -33,6 +35,15 @@ def axes_of(file, variable):
     return [file[name][:] for name in file[variable].dimensions]
 
 
+def write_typical_depths(target):
+    """For the cost model, which reads no netCDF: the median of each coarse cell."""
+    with netCDF4.Dataset(target / "relief.nc") as file:
+        depth_m = np.maximum(-file["elevation"][:-1].filled(0), 0)
+    side = 12 * DEPTH_CELL_DEG
+    cells = np.roll(depth_m, 180 * 12, axis=1).reshape(180 // DEPTH_CELL_DEG, side, -1, side)
+    np.ceil(np.median(cells, axis=(1, 3)) / DEPTH_UNIT_M).astype(np.uint8).tofile(target / "depths.bin")
+
+
 def main(source, target):
     with netCDF4.Dataset(source / "etopo5.cdf") as file:
         depth_m = -file["ROSE"][:]
@@ -41,6 +52,8 @@ def main(source, target):
     axes = {"lat": np.arange(2161) / 12 - 90, "lon": np.arange(4320) / 12}
     elevation = np.where(depth_m > 0, -rounded_m, LAND_M)
     write(target / "relief.nc", "ETOPO5 (NOAA, 1988)", axes, {"elevation": (elevation, 1, "m")}, 180)
+
+    write_typical_depths(target)
 
     with netCDF4.Dataset(source / "levitus_climatology.cdf") as file:
         axes = dict(zip(("depth", "lat", "lon"), axes_of(file, "TEMP"), strict=True))

@@ -1,15 +1,17 @@
 feet = build.parts["footprint"]
-footnets = build.config.footprint.models
 
 
 rule footprint_simulate:
-    input:
-        settings=lambda w: feet.settings("simulate", w.dataset),
     output:
         f"{feet.folder}/datasets/{{dataset}}/shards/{{shard}}.nc",
-    threads: build.config.threads
+    params:
+        **simulation(feet),
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage simulate {input.settings:q} -o {output:q} --threads {threads}"
+        "{FARFIELD} stage simulate {params.simulation:q} -o {output:q} --threads {threads}"
+        " --allowed-failures {params.allowed} {SCHEDULER}"
 
 
 rule footprint_assemble:
@@ -18,8 +20,14 @@ rule footprint_assemble:
         shards=lambda w: feet.shards(w.dataset),
     output:
         f"{feet.folder}/datasets/{{dataset}}/dataset.nc",
+    params:
+        **simulation(feet),
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage assemble {input.settings:q} {input.shards:q} -o {output:q}"
+        "{FARFIELD} stage assemble {input.settings:q} {params.simulation:q} {params.shards:q} -o {output:q}"
+        " --allowed-failures {params.allowed}"
 
 
 rule footprint_train:
@@ -28,10 +36,14 @@ rule footprint_train:
         dataset=lambda w: feet.dataset_of(w.model),
     output:
         f"{feet.folder}/models/{{model}}/runs/{{run}}.safetensors",
-    threads: lambda w: footnets[w.model].network.useful_threads(build.config.threads)
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage train {input.settings:q} {input.dataset:q} --run {wildcards.run} -o {output:q}"
-        " --threads {threads}"
+        " --threads {threads} --gpus {params.gpus}"
 
 
 rule footprint_history:
@@ -40,10 +52,14 @@ rule footprint_history:
         dataset=lambda w: feet.dataset_of(w.model),
     output:
         f"{feet.folder}/models/{{model}}/history/{{hours,[0-9]+}}.safetensors",
-    threads: lambda w: footnets[w.model].network.useful_threads(build.config.threads)
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage train {input.settings:q} {input.dataset:q} --history {wildcards.hours} -o {output:q}"
-        " --threads {threads}"
+        " --threads {threads} --gpus {params.gpus}"
 
 
 rule footprint_evaluate:
@@ -52,15 +68,19 @@ rule footprint_evaluate:
         dataset=lambda w: feet.dataset_of(w.model),
         runs=lambda w: feet.runs(w.model),
         compared=lambda w: expand(
-            rules.footprint_history.output, model=w.model, hours=footnets[w.model].compared_history_hours
+            rules.footprint_history.output, model=w.model, hours=feet.section.models[w.model].compared_history_hours
         ),
     output:
         model=f"{feet.folder}/models/{{model}}/model.safetensors",
         folder=directory(f"{feet.folder}/models/{{model}}/evaluation"),
-    threads: build.config.threads
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage evaluate {input.settings:q} {input.dataset:q} {input.runs:q} {input.compared:q}"
-        " --model {output.model:q} -o {output.folder:q} --threads {threads}"
+        " --model {output.model:q} -o {output.folder:q} --threads {threads} --gpus {params.gpus}"
 
 
 rule footprint_uncertainty:
@@ -70,7 +90,11 @@ rule footprint_uncertainty:
         model=rules.footprint_evaluate.output.model,
     output:
         directory(f"{feet.folder}/models/{{model}}/uncertainty"),
-    threads: build.config.threads
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage uncertainty {input.settings:q} {input.model:q} {input.dataset:q} -o {output:q}"
-        " --threads {threads}"
+        " --threads {threads} --gpus {params.gpus}"

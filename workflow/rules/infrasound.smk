@@ -2,13 +2,16 @@ air = build.parts["infrasound"]
 
 
 rule infrasound_simulate:
-    input:
-        settings=lambda w: air.settings("simulate", w.dataset),
     output:
         f"{air.folder}/datasets/{{dataset}}/shards/{{shard}}.nc",
-    threads: build.config.threads
+    params:
+        **simulation(air),
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage simulate {input.settings:q} -o {output:q} --threads {threads}"
+        "{FARFIELD} stage simulate {params.simulation:q} -o {output:q} --threads {threads}"
+        " --allowed-failures {params.allowed} {SCHEDULER}"
 
 
 rule infrasound_assemble:
@@ -17,8 +20,14 @@ rule infrasound_assemble:
         shards=lambda w: air.shards(w.dataset),
     output:
         f"{air.folder}/datasets/{{dataset}}/dataset.nc",
+    params:
+        **simulation(air),
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage assemble {input.settings:q} {input.shards:q} -o {output:q}"
+        "{FARFIELD} stage assemble {input.settings:q} {params.simulation:q} {params.shards:q} -o {output:q}"
+        " --allowed-failures {params.allowed}"
 
 
 rule infrasound_train:
@@ -27,10 +36,14 @@ rule infrasound_train:
         dataset=lambda w: air.dataset_of(w.model),
     output:
         f"{air.folder}/models/{{model}}/runs/{{run}}.safetensors",
-    threads: build.config.threads
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage train {input.settings:q} {input.dataset:q} --run {wildcards.run} -o {output:q}"
-        " --threads {threads}"
+        " --threads {threads} --gpus {params.gpus}"
 
 
 rule infrasound_evaluate:
@@ -41,10 +54,14 @@ rule infrasound_evaluate:
     output:
         model=f"{air.folder}/models/{{model}}/model.safetensors",
         folder=directory(f"{air.folder}/models/{{model}}/evaluation"),
-    threads: build.config.threads
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage evaluate {input.settings:q} {input.dataset:q} {input.runs:q} --model {output.model:q}"
-        " -o {output.folder:q} --threads {threads}"
+        " -o {output.folder:q} --threads {threads} --gpus {params.gpus}"
 
 
 rule infrasound_uncertainty:
@@ -54,7 +71,11 @@ rule infrasound_uncertainty:
         model=rules.infrasound_evaluate.output.model,
     output:
         directory(f"{air.folder}/models/{{model}}/uncertainty"),
-    threads: build.config.threads
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage uncertainty {input.settings:q} {input.model:q} {input.dataset:q} -o {output:q}"
-        " --threads {threads}"
+        " --threads {threads} --gpus {params.gpus}"

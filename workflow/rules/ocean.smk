@@ -1,6 +1,14 @@
 sea = build.parts["ocean"]
 
 
+def cases_if_unfinished(wildcards):
+    """A finished shard has no inputs, so that drawing more cases does not rerun it."""
+    folder, options = f"{sea.folder}/datasets/{wildcards.dataset}", workflow.dag_settings
+    finished = os.path.exists(f"{folder}/shards/{wildcards.shard}.nc")
+    forced = options.forceall or {"ocean_cases", "ocean_simulate"} & {*options.forcerun}
+    return [] if finished and not forced else [f"{folder}/cases.json"]
+
+
 def tuning_of(wildcards):
     tuned = ("tune", wildcards.model) in sea.stages
     return [f"{sea.folder}/models/{wildcards.model}/tuning.json"] if tuned else []
@@ -11,33 +19,46 @@ rule ocean_cases:
         settings=lambda w: sea.settings("cases", w.dataset),
     output:
         f"{sea.folder}/datasets/{{dataset}}/cases.json",
+    params:
+        **simulation(sea),
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage cases {input.settings:q} -o {output:q}"
+        "{FARFIELD} stage cases {input.settings:q} {params.simulation:q} -o {output:q}"
 
 
 rule ocean_simulate:
     input:
-        settings=lambda w: sea.settings("simulate", w.dataset),
-        cases=rules.ocean_cases.output,
+        cases_if_unfinished,
     output:
         f"{sea.folder}/datasets/{{dataset}}/shards/{{shard}}.nc",
-    threads: build.config.threads
+    params:
+        **simulation(sea),
+        cases=rules.ocean_cases.output[0],
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage simulate {input.settings:q} --cases {input.cases:q} -o {output:q} --threads {threads}"
+        "{FARFIELD} stage simulate {params.simulation:q} --cases {params.cases:q} -o {output:q} --threads {threads}"
+        " --allowed-failures {params.allowed} {SCHEDULER}"
 
 
 rule ocean_examples:
     input:
         settings=lambda w: sea.settings("assemble", w.dataset),
-        simulation=lambda w: sea.settings("simulate", w.dataset),
         cases=rules.ocean_cases.output,
         shards=lambda w: sea.shards(w.dataset),
     output:
         f"{sea.folder}/datasets/{{dataset}}/dataset.nc",
-    threads: build.config.threads
+    params:
+        **simulation(sea),
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage examples {input.settings:q} {input.shards:q} --simulation {input.simulation:q}"
-        " --cases {input.cases:q} -o {output:q} --threads {threads}"
+        "{FARFIELD} stage assemble {input.settings:q} {params.simulation:q} {params.shards:q} -o {output:q}"
+        " --cases {input.cases:q} --threads {threads} --allowed-failures {params.allowed}"
 
 
 rule ocean_tune:
@@ -46,12 +67,15 @@ rule ocean_tune:
         dataset=lambda w: sea.dataset_of(w.model),
     output:
         f"{sea.folder}/models/{{model}}/tuning.json",
-    threads: build.config.threads
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
-        "{FARFIELD} stage tune {input.settings:q} {input.dataset:q} -o {output:q} --threads {threads}"
+        "{FARFIELD} stage tune {input.settings:q} {input.dataset:q} -o {output:q} --threads {threads} --gpus {params.gpus}"
 
 
-# The networks are small, so folds side by side use the cores better than threads within one.
 rule ocean_train:
     input:
         settings=lambda w: sea.settings("train", w.model),
@@ -60,10 +84,14 @@ rule ocean_train:
     output:
         f"{sea.folder}/models/{{model}}/runs/{{run}}.safetensors",
     params:
+        gpus=gpus,
         tuned=lambda w, input: [word for path in input.tuning for word in ("--tuned", path)],
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage train {input.settings:q} {input.dataset:q} --run {wildcards.run} {params.tuned:q}"
-        " -o {output:q} --threads {threads}"
+        " -o {output:q} --threads {threads} --gpus {params.gpus}"
 
 
 rule ocean_evaluate:
@@ -74,9 +102,14 @@ rule ocean_evaluate:
     output:
         model=f"{sea.folder}/models/{{model}}/model.safetensors",
         folder=directory(f"{sea.folder}/models/{{model}}/evaluation"),
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage evaluate {input.settings:q} {input.dataset:q} {input.runs:q} --model {output.model:q}"
-        " -o {output.folder:q} --threads {threads}"
+        " -o {output.folder:q} --threads {threads} --gpus {params.gpus}"
 
 
 rule ocean_uncertainty:
@@ -86,6 +119,11 @@ rule ocean_uncertainty:
         model=rules.ocean_evaluate.output.model,
     output:
         directory(f"{sea.folder}/models/{{model}}/uncertainty"),
+    params:
+        gpus=gpus,
+    threads: threads
+    resources: **NEEDS
+    conda: ENVIRONMENT
     shell:
         "{FARFIELD} stage uncertainty {input.settings:q} {input.model:q} {input.dataset:q} -o {output:q}"
-        " --threads {threads}"
+        " --threads {threads} --gpus {params.gpus}"

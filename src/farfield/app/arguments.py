@@ -6,12 +6,23 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
 
 from farfield.files.errors import InputError
+from farfield.learning.custom import use_network
 
 LIST = "one value, a comma list or start:stop:step"
 _MAX_LIST_LENGTH = 10_000
+OwnNetwork = Annotated[
+    str | None,
+    Option(
+        "--network",
+        callback=lambda name: name and use_network(name),
+        help="The class of a model built on your own, as nets.py:MyNet. Its file is run.",
+    ),
+]
 
 
 def number_list(text: str, option: str) -> list[float]:

@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 
 import farfield
-from farfield.app import footprint_commands, infrasound_commands, ocean_commands, stage_commands
+from farfield.app import (
+    footprint_commands,
+    infrasound_commands,
+    ocean_commands,
+    plan_command,
+    result_commands,
+    stage_commands,
+)
 from farfield.files.errors import InputError
 
 app = typer.Typer(
@@ -20,7 +27,9 @@ app.add_typer(infrasound_commands.commands, name="infrasound")
 app.add_typer(ocean_commands.commands, name="ocean")
 app.add_typer(footprint_commands.commands, name="footprint")
 app.add_typer(stage_commands.commands, name="stage")
-app.command()(stage_commands.evaluate)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(plan_command.plan)
+for command in (result_commands.evaluate, result_commands.inspect, result_commands.retry):
+    app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -15,6 +15,8 @@ from farfield.ocean.config import OceanConfig
 class Config(Section):
     run: Name = Field("demo", description="Results go to results/<run>/.")
     threads: int = Field(8, ge=1, description="The most cores that one job uses.")
+    gpus: int = Field(1, ge=0, le=16, description="For each training, where there are any. 0 trains on CPUs.")
+    scheduler: str | None = Field(None, description="A dask scheduler's address. Its workers then solve the shards.")
     infrasound: InfrasoundConfig = InfrasoundConfig()
     ocean: OceanConfig = OceanConfig()
     footprint: FootprintConfig = FootprintConfig()

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from farfield import footprint
-from farfield.app.arguments import progress_bar, with_option_groups
+from farfield.app.arguments import OwnNetwork, progress_bar, with_option_groups
 from farfield.app.footprint_options import Feet, FluxOptions, Met, ReceptorOptions
 from farfield.app.footprint_outputs import (
     RECEPTOR_COLUMNS,
@@ -86,6 +86,7 @@ def predict(
     *,
     where: ReceptorOptions,
     model: Annotated[Path, Option(help="A FootNet's model.safetensors, as the workflow trains it.")],
+    network: OwnNetwork = None,
     output: Targets,
 ) -> None:
     """Time-summed footprints from surface weather alone, by a trained network."""

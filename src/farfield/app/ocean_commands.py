@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from farfield import ocean
 from farfield.app import ocean_outputs
-from farfield.app.arguments import LIST, number_list, progress_bar, with_option_groups
+from farfield.app.arguments import LIST, OwnNetwork, number_list, progress_bar, with_option_groups
 from farfield.app.ocean_options import (
     Absorption,
     Data,
@@ -117,6 +117,7 @@ def pdf(
     source_depth: SourceDepth = None,
     method: Annotated[Method, Option(help="The model's networks, or Area Statistics with its tuned box.")] = "network",
     model: Annotated[Path | None, Option(help="A model.safetensors. Default: the shipped one.")] = None,
+    network: OwnNetwork = None,
     grid: PdfGrid,
     place: Place,
     bearing: Bearing = None,

@@ -1,25 +1,50 @@
-"""`farfield stage ...`: the workflow's jobs, one command each. `farfield evaluate` shares their code."""
+"""`farfield stage ...`: the workflow's jobs, one command each."""
 
-import json
+import os
+import signal
+import sys
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from farfield.app.arguments import progress_bar
-from farfield.factory.settings import read_settings
-from farfield.files.atomic import atomic_path, write_json
+from farfield.factory.settings import digest_of, read_settings
+from farfield.files.atomic import atomic_folder, atomic_path, read_json, write_json
 from farfield.files.errors import InputError
 
-commands = typer.Typer(help="One job of the workflow, as its rules call it.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from farfield.learning.checkpoints import Checkpoint
 
 Settings = Annotated[Path, Argument(help="The stage's file under results/<run>/.../settings/.")]
+Simulation = Annotated[Path, Argument(help="The settings of the shards.")]
 Output = Annotated[Path, Option("--output", "-o")]
 Cases = Annotated[Path | None, Option(help="What `stage cases` wrote.")]
 Threads = Annotated[int | None, Option(min=1, help="Default: every core.")]
+Gpus = Annotated[int, Option(min=0, help="Or processes, where there is no GPU. 0 keeps to the CPU.")]
+AllowedFailures = Annotated[int, Option(min=0, help="More failed samples than this stop the job.")]
+
+
+def _say_usage(output: Path) -> None:
+    """To set beside `farfield plan`."""
+    import resource
+
+    own = resource.getrusage(resource.RUSAGE_SELF)
+    memory_mb = own.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    print(f"{output}: took {own.ru_utime + own.ru_stime:.1f} s of CPU and {memory_mb:.0f} MB", file=sys.stderr)
+
+
+commands = typer.Typer(no_args_is_help=True, result_callback=_say_usage)
+
+
+@commands.callback()
+def _stage() -> None:
+    """One job of the workflow, as its rules call it."""
+    # Slurm's scancel and time limit send this. An exception lets the job remove its unfinished file.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def pipeline(part: str) -> ModuleType:
@@ -30,66 +55,101 @@ def pipeline(part: str) -> ModuleType:
     return import_module(f"farfield.{part}.pipeline")
 
 
-def _use_torch_threads(threads: int | None) -> None:
+def simulation_settings(settings: Path, cases: Path | None) -> dict[str, Any]:
+    return read_settings(settings) | ({"cases": read_json(cases)} if cases else {})
+
+
+def _for_torch(settings: Path, threads: int | None, gpus: int) -> dict[str, Any]:
+    """The settings, once torch has its devices and any custom class that they name."""
+    if not gpus:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     import torch
 
+    from farfield.factory.checksums import require_unchanged
     from farfield.factory.fanout import available_cores
+    from farfield.learning.custom import use_network
 
-    torch.set_num_threads(threads or available_cores())
+    torch.set_num_threads(max((threads or available_cores()) // max(gpus, 1), 1))
+    if gpus and "SLURM_GPUS" in os.environ and not torch.cuda.is_available():
+        print("warning: this job holds a GPU that torch cannot use, so it runs on the CPU", file=sys.stderr)
+    frozen = read_settings(settings)
+    if "custom" in frozen:
+        require_unchanged(frozen["checksums"])
+        use_network(frozen["custom"])
+    return frozen
 
 
-def _with(settings: Path, **earlier: Path | None) -> dict:
-    """The settings, and what earlier stages wrote."""
-    found = {name: json.loads(path.read_text(encoding="utf-8")) for name, path in earlier.items() if path}
-    return read_settings(settings) | found
+def _checkpoint(output: Path, dataset: Path, *deciding: Any) -> "Checkpoint":
+    from farfield.factory.store import open_dataset
+    from farfield.learning.checkpoints import Checkpoint
+
+    with open_dataset(dataset) as opened:
+        return Checkpoint(output.with_suffix(".checkpoint"), digest_of([opened.attributes["identity"], *deciding]))
 
 
 @commands.command()
-def cases(settings: Settings, output: Output) -> None:
+def cases(settings: Settings, simulation: Simulation, output: Output) -> Path:
     """Draw the cases of an ocean dataset."""
     frozen = read_settings(settings)
-    write_json(output, pipeline(frozen["part"]).draw_cases(frozen))
+    write_json(output, pipeline(frozen["part"]).draw_cases(read_settings(simulation), frozen["rounds"]))
+    return output
 
 
 @commands.command()
-def simulate(settings: Settings, output: Output, cases: Cases = None, threads: Threads = None) -> None:
-    """Build the shard that the output's name describes."""
-    from farfield.factory.shards import Shard
-
-    frozen = _with(settings, cases=cases)
-    with progress_bar(output.stem) as progress:
-        pipeline(frozen["part"]).simulate(frozen, Shard.named(output.stem), output, threads, progress)
-
-
-@commands.command()
-def assemble(settings: Settings, shards: list[Path], output: Output) -> None:
-    """Join shards into a dataset."""
-    from farfield.factory import store
-
-    frozen = read_settings(settings)
-    store.assemble(shards, frozen["sites"], frozen["members"], settings.stem, output)
-
-
-@commands.command()
-def examples(
+def simulate(
     settings: Settings,
-    shards: list[Path],
     output: Output,
-    simulation: Annotated[Path, Option(help="The settings of the shards.")],
     cases: Cases = None,
     threads: Threads = None,
-) -> None:
-    """Turn an ocean dataset's shards into PDFs, beside each case's baseline field, and tune Area Statistics."""
-    counts = read_settings(settings) | {"identity": settings.stem}
-    pipeline(counts["part"]).build_examples(counts, _with(simulation, cases=cases), shards, output, threads)
+    scheduler: Annotated[str | None, Option(help="The address of a dask scheduler, whose workers then solve.")] = None,
+    allowed_failures: AllowedFailures = 0,
+) -> Path:
+    """Build the shard that the output's name describes."""
+    from farfield.factory import simulation
+    from farfield.factory.fanout import workers_at
+
+    frozen = simulation_settings(settings, cases)
+    with workers_at(scheduler, threads) as workers, progress_bar(output.stem) as progress:
+        kind = pipeline(frozen["part"]).SIMULATOR
+        for failure in simulation.simulate(kind, frozen, output, workers, allowed_failures, progress):
+            print(f"warning: failed at {failure}", file=sys.stderr)
+    return output
 
 
 @commands.command()
-def tune(settings: Settings, dataset: Path, output: Output, threads: Threads = None) -> None:
+def assemble(
+    settings: Settings,
+    simulation: Simulation,
+    shards: Annotated[Path, Argument(help="Their folder.")],
+    output: Output,
+    cases: Cases = None,
+    threads: Threads = None,
+    allowed_failures: AllowedFailures = 0,
+) -> Path:
+    """Check the shards and make a dataset of them: for the ocean, each case's PDFs beside its baseline field."""
+    from farfield.factory.assembly import assembling, join
+
+    counts, simulated = read_settings(settings), simulation_settings(simulation, cases)
+    with assembling(shards, simulated, counts, allowed_failures) as opened:
+        if build_examples := getattr(pipeline(counts["part"]), "build_examples", None):
+            build_examples(opened, output, threads)
+        else:
+            join(opened, output)
+    if opened.failures:
+        print(
+            f"warning: {len(opened.failures)} failed and are left out; see farfield inspect {output}", file=sys.stderr
+        )
+    return output
+
+
+@commands.command()
+def tune(settings: Settings, dataset: Path, output: Output, threads: Threads = None, gpus: Gpus = 1) -> Path:
     """Search for a model's best network and patch."""
-    frozen = read_settings(settings)
-    _use_torch_threads(threads)
-    write_json(output, pipeline(frozen["part"]).tune(frozen, dataset))
+    frozen = _for_torch(settings, threads, min(gpus, 1))
+    checkpoint = _checkpoint(output, dataset, frozen)
+    write_json(output, pipeline(frozen["part"]).tune(frozen, dataset, checkpoint))
+    checkpoint.remove()
+    return output
 
 
 @commands.command()
@@ -101,50 +161,59 @@ def train(
     tuned: Annotated[Path | None, Option(help="What `stage tune` wrote.")] = None,
     history: Annotated[int | None, Option(help="FootNet: train with these hours of history, to compare.")] = None,
     threads: Threads = None,
-) -> None:
-    """Train one run of a model."""
-    frozen: dict = _with(settings, tuned=tuned) | {"history_hours": history}
-    _use_torch_threads(threads)
-    pipeline(frozen["part"]).train(frozen, dataset, run, output)
+    gpus: Gpus = 1,
+) -> Path:
+    """Train one run of a model, from its checkpoint if it has one."""
+    frozen: dict = _for_torch(settings, threads, gpus) | {"history_hours": history, "tuned": tuned and read_json(tuned)}
+    from farfield.learning.loop import Setup
+
+    checkpoint = _checkpoint(output, dataset, frozen, run)
+    setup = Setup(max(gpus, 1), checkpoint, curves=output.with_suffix(".curves"))
+    pipeline(frozen["part"]).train(frozen, dataset, run, output, setup)
+    checkpoint.remove()
+    return output
 
 
-@commands.command("evaluate")
-def evaluate_runs(
+@commands.command()
+def evaluate(
     settings: Settings,
     dataset: Path,
     runs: list[Path],
     output: Output,
     model: Annotated[Path, Option(help="Where the model goes, with its scores in its card.")],
     threads: Threads = None,
-) -> None:
+    gpus: Gpus = 1,
+) -> Path:
     """Make one model of the runs, and write its scores and figures to a folder."""
+    part = pipeline(_for_torch(settings, threads, min(gpus, 1))["part"])
     from farfield.learning.model_file import best_loss, read_card, save_model
 
-    _use_torch_threads(threads)
-    part = pipeline(read_settings(settings)["part"])
     weights, card = part.merge_runs(runs)
-    with atomic_path(model) as partial:
+    with atomic_path(model) as partial, atomic_folder(output) as folder:
         save_model(partial, weights, card)
-        scores = part.evaluate(partial, dataset, output)
+        scores = part.evaluate(partial, dataset, folder)
         losses = [best_loss(read_card(run)) for run in runs]
-        write_json(output / "scores.json", scores | {"validation_losses": losses, "model": card})
+        write_json(folder / "scores.json", scores | {"validation_losses": losses, "model": card})
         save_model(partial, weights, card | {"scores": {name: row["all"] for name, row in scores["sets"].items()}})
+    return output
 
 
 @commands.command()
-def uncertainty(settings: Settings, model: Path, dataset: Path, output: Output, threads: Threads = None) -> None:
+def uncertainty(
+    settings: Settings, model: Path, dataset: Path, output: Output, threads: Threads = None, gpus: Gpus = 1
+) -> Path:
     """Measure a model's uncertainty on held-out sites, and write it to a folder."""
-    frozen = read_settings(settings)
-    _use_torch_threads(threads)
-    write_json(
-        output / "uncertainty.json", pipeline(frozen["part"]).measure_uncertainty(frozen, model, dataset, output)
-    )
+    frozen = _for_torch(settings, threads, min(gpus, 1))
+    with atomic_folder(output) as folder:
+        measured = pipeline(frozen["part"]).measure_uncertainty(frozen, model, dataset, folder)
+        write_json(folder / "uncertainty.json", measured)
+    return output
 
 
 @commands.command()
-def report(settings: Settings, output: Output) -> None:
+def report(settings: Settings, output: Output) -> Path:
     """Write one self-contained page for the whole run."""
-    from farfield.app.report import dataset_table, write_report
+    from farfield.app.report import dataset_blocks, write_report
 
     frozen = read_settings(settings)
     sections = {
@@ -152,26 +221,6 @@ def report(settings: Settings, output: Output) -> None:
         for part, folders in frozen["models"].items()
         for folder in folders
     }
-    sections["Datasets"] = [dataset_table(map(Path, frozen["datasets"]))]
+    sections["Datasets"] = dataset_blocks(map(Path, frozen["datasets"]))
     write_report(output, frozen["run"], sections)
-
-
-def evaluate(
-    model: Annotated[Path, Argument(help="A model.safetensors file.")],
-    dataset: Annotated[Path, Argument(help="A dataset.nc file: the model's own, or any compatible one.")],
-    figures: Annotated[Path | None, Option(help="A folder to draw the figures in.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print every score, as JSON.")] = False,
-) -> None:
-    """Score a model on a dataset, beside a baseline and the noise floor."""
-    from farfield.app.report import print_table
-    from farfield.factory.store import open_dataset
-    from farfield.learning.model_file import read_card
-
-    part = pipeline(read_card(model)["part"])
-    scores = part.evaluate(model, dataset, figures)
-    if as_json:
-        print(json.dumps(scores, indent=2))
-    else:
-        print_table(part.score_table(scores))
-        with open_dataset(dataset) as opened:
-            print(opened.attributes["comment"])
+    return output

@@ -81,11 +81,17 @@ class DatasetConfig(Section):
     sites: Sites = Sites()
     members: int = Field(3, ge=1, le=100_000, description="Random realisations at each site.")
     shard: ShardSize = ShardSize()
+    max_failed_percent: float = Field(1, ge=0, le=50, description="More failed samples than this stop the build.")
 
     def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
         """What `simulate` and any stage before it read, and the number of sites."""
         raise NotImplementedError
 
     def recipe(self) -> dict[str, Any]:
-        """What decides a sample's values: everything but the counts and the sites, which are frozen apart."""
-        return self.model_dump(mode="json", exclude={"sites", "members", "shard"})
+        """What decides a sample's values, but for the sites, which are frozen apart."""
+        apart = dict.fromkeys(("sites", "members", "shard", "max_failed_percent"), True)
+        return self.model_dump(mode="json", exclude=apart | self.unused_keys())
+
+    def unused_keys(self) -> dict[str, Any]:
+        """Those that other keys leave without effect, so that changing them reruns nothing. As pydantic's `exclude`."""
+        return {}

@@ -1,32 +1,68 @@
-"""Run independent tasks on every core that the process is given."""
+"""Run independent tasks on every core that the process is given, or on a dask.distributed cluster."""
 
 import os
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from farfield.files.errors import InputError
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Workers: TypeAlias = "int | Client | None"  # a number of threads, a cluster, or every core
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def fan_out(task: Callable[[Item], Result], items: Sequence[Item], workers: int | None = None) -> list[Result]:
-    """`task` applied to each item, on dask threads, started in order.
+def worker_count(workers: Workers) -> int:
+    if workers is None or isinstance(workers, int):
+        return workers or available_cores()
+    return max(sum(workers.nthreads().values()), 1)
 
-    Threads suffice because the kernels release the GIL. Tasks must not touch netCDF files, which are not thread-safe.
+
+def fan_out(task: Callable[[Item], Result], items: Sequence[Item], workers: Workers = None) -> list[Result]:
+    """`task` applied to each item, started in order. A cluster runs a lost worker's tasks again.
+
+    Threads suffice because the kernels release the GIL. Tasks must hold `NETCDF_LOCK` to touch a netCDF file.
     """
+    # dask starts independent tasks in descending order of key. Other jobs may share the cluster.
+    name = f"task{uuid.uuid4().hex}"
+    graph = {f"{name}-{len(items) - index:09d}": (partial(task, item),) for index, item in enumerate(items)}
+    if not (workers is None or isinstance(workers, int)):
+        return list(workers.get(graph, [*graph]))
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}; give 1 or more")
-    workers = min(workers or available_cores(), len(items))
+    workers = min(worker_count(workers), len(items))
     if workers <= 1:
         return [task(item) for item in items]
     import dask.threaded  # a tenth of a second that single runs are spared
 
-    # dask starts independent tasks in descending order of key.
-    keys = [f"task-{len(items) - index:09d}" for index in range(len(items))]
-    graph = {key: (lambda item=item: task(item),) for key, item in zip(keys, items, strict=True)}
-    return list(dask.threaded.get(graph, keys, num_workers=workers, chunksize=1))
+    return list(dask.threaded.get(graph, [*graph], num_workers=workers, chunksize=1))
+
+
+@contextmanager
+def workers_at(scheduler: str | None, threads: int | None) -> Iterator[Workers]:
+    """The cluster at a scheduler's address, or else threads."""
+    if scheduler is None:
+        yield threads
+        return
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(scheduler, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"scheduler: nothing answers at {scheduler}; start `dask scheduler`, or unset it") from None
+    with client:
+        if not client.nthreads():
+            print(f"waiting for a worker to join {scheduler}", flush=True)
+        try:
+            yield client
+        except KilledWorker:
+            raise InputError(f"{scheduler}: one sample killed several workers in turn; give them more memory") from None

@@ -1,13 +1,13 @@
 """Turn the config's sites into a fixed list, or into a rule that gives the site at any index."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from farfield.earth.places import grid_point, grid_shape, place_name, sequence_point
+from farfield.factory.checksums import checksums_of, full_path
 from farfield.factory.config import Place, Sites
-from farfield.factory.settings import checksum
 from farfield.files.errors import InputError
 from farfield.files.patterns import matching_files
 from farfield.files.tables import read_table
@@ -59,7 +59,7 @@ def freeze_sites(sites: Sites, files_read_for: Callable[[Path], list[Path]]) -> 
     return {"list": [asdict(site) for site in listed]}, len(listed)
 
 
-def site_at(frozen: dict[str, Any], index: int) -> Site:
+def site_at(frozen: Mapping[str, Any], index: int) -> Site:
     if "list" in frozen:
         return Site(**frozen["list"][index])
     point = grid_point(index, frozen["grid_step_deg"]) if "grid_step_deg" in frozen else sequence_point(index)
@@ -67,8 +67,8 @@ def site_at(frozen: dict[str, Any], index: int) -> Site:
 
 
 def _file_site(path: Path, files_read_for: Callable[[Path], list[Path]]) -> Site:
-    name = f"{path.absolute().parent.name}/{path.name}"
-    return Site(name, file=str(path), checksums={str(file): checksum(file) for file in files_read_for(path)})
+    path = Path(full_path(path))
+    return Site(f"{path.parent.name}/{path.name}", file=str(path), checksums=checksums_of(files_read_for(path)))
 
 
 def _place_site(place: Place) -> Site:

@@ -1,27 +1,30 @@
 """Shards and datasets on disk: netCDF files whose samples run site by site, then member by member."""
 
+import errno
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import netCDF4
 import numpy as np
 
-from farfield.factory.shards import Shard
-from farfield.files.atomic import atomic_path
 from farfield.files.errors import InputError
+from farfield.files.outputs import NETCDF_LOCK
 from farfield.files.provenance import require_readable
 
 SAMPLE = "sample"
 _FILL = np.iinfo(np.int16).min
+_VALUES_A_READ, _CHUNK_CACHE_BYTES = 1_000_000, 2**20
 
 
 @dataclass(frozen=True)
 class Variable:
-    """With a `step`, values are stored as 16-bit multiples of it, and NaN as missing."""
+    """With a `step`, values are stored as 16-bit multiples of it. NaN fails a sample, unless `may_be_missing`."""
 
     dimensions: tuple[str, ...]
     dtype: Any
@@ -29,6 +32,7 @@ class Variable:
     units: str = ""
     step: float | None = None
     compressed: bool = False
+    may_be_missing: bool = False
 
 
 SAMPLE_IDENTITY = {
@@ -38,87 +42,62 @@ SAMPLE_IDENTITY = {
 }
 
 
-def write_shard(
-    target: Path,
+def sample_bytes(variables: Mapping[str, Variable], axes: Mapping[str, np.ndarray]) -> int:
+    return sum(
+        np.dtype(spec.dtype).itemsize * math.prod(len(axes[axis]) for axis in spec.dimensions[1:])
+        for spec in variables.values()
+        if SAMPLE in spec.dimensions
+    )
+
+
+@contextmanager
+def created(path: Path) -> Iterator[netCDF4.Dataset]:
+    try:
+        with netCDF4.Dataset(path, "w") as file:
+            yield file
+    except (PermissionError, RuntimeError) as error:
+        if "NetCDF" not in str(error) and not isinstance(error, PermissionError):
+            raise
+        # HDF5 does not pass on the system's reason.
+        raise OSError(errno.EIO, "could not be written; check for a full disk or quota, and run again") from None
+
+
+def write_samples(
+    path: Path,
     variables: Mapping[str, Variable],
     axes: Mapping[str, np.ndarray],
     samples: int,
-    blocks: Iterable[Mapping[str, np.ndarray]],
+    blocks: Iterable[tuple[int, Mapping[str, np.ndarray]]],
     attributes: Mapping[str, Any],
 ) -> None:
-    """Write blocks of samples as they come, so that memory does not grow with the shard."""
-    with atomic_path(target) as partial, netCDF4.Dataset(partial, "w") as file:
-        file.setncatts(dict(attributes))
+    """Write `packed` blocks as they come, each with its first sample's number. The attributes are read last."""
+    with created(path) as file:
         for name, size in {SAMPLE: samples, **{name: len(axis) for name, axis in axes.items()}}.items():
             file.createDimension(name, size)
         for name, spec in variables.items():
-            packed = spec.step is not None
-            options: dict[str, Any] = {"fill_value": _FILL if packed else None}
+            options: dict[str, Any] = {"fill_value": None if spec.step is None else _FILL}
             if spec.compressed:
                 chunk = [1, *(len(axes[axis]) for axis in spec.dimensions[1:])]
                 options |= {"compression": "zlib", "complevel": 1, "chunksizes": chunk}
+                options["chunk_cache"] = _CHUNK_CACHE_BYTES
             variable = file.createVariable(name, spec.dtype, spec.dimensions, **options)
             variable.setncatts({"long_name": spec.long_name} | ({"units": spec.units} if spec.units else {}))
-            if packed:
+            if spec.step is not None:
                 variable.scale_factor = np.float32(spec.step)
             variable.set_auto_maskandscale(False)
         for name, axis in axes.items():
             file[name][:] = axis
-        first = 0
-        for block in blocks:
-            stop = first + len(block["site"])
-            for name, values in block.items():
-                file[name][first:stop] = _packed(values, variables[name])
-            first = stop
+        for first, block in blocks:
+            with NETCDF_LOCK:
+                for name, values in block.items():
+                    file[name][first : first + len(values)] = values
+        file.setncatts(dict(attributes))
 
 
-def _packed(values: np.ndarray, spec: Variable) -> np.ndarray:
+def packed(values: np.ndarray, spec: Variable) -> np.ndarray:
     if spec.step is None:
-        return values.astype(object) if spec.dtype is str else values
+        return values.astype(object if spec.dtype is str else spec.dtype, copy=False)
     return np.nan_to_num(np.clip(np.rint(values / spec.step), _FILL + 1, -_FILL - 1), nan=_FILL).astype(np.int16)
-
-
-def require_complete(shards: Sequence[Path], sites: int, members: int, target: Path) -> None:
-    held = np.zeros((sites, members), int)
-    for shard in (Shard.named(path.stem) for path in shards):
-        held[shard.sites.start : shard.sites.stop, shard.members.start : shard.members.stop] += 1
-    if (held != 1).any():
-        site, member = np.argwhere(held != 1)[0]
-        raise InputError(f"{target}: site {site}, member {member} is in {held[site, member]} shards; give it in one")
-
-
-def assemble(shards: Sequence[Path], sites: int, members: int, identity: str, target: Path) -> None:
-    """Join shards into one dataset, a site at a time. The order of samples does not depend on the shards' size."""
-    require_complete(shards, sites, members, target)
-    with atomic_path(target) as partial, netCDF4.Dataset(partial, "w") as joined:
-        for path in shards:
-            shard = Shard.named(path.stem)
-            with open_shard(path) as source:
-                per_member = source.dimensions[SAMPLE].size // (len(shard.sites) * len(shard.members))
-                if not joined.variables:
-                    _copy_layout(source, joined, sites * members * per_member)
-                    joined.setncatts({"sites": sites, "members": members, "identity": identity})
-                length = per_member * len(shard.members)
-                for offset, site in enumerate(shard.sites):
-                    first = (site * members + shard.members[0]) * per_member
-                    for name, variable in source.variables.items():
-                        if SAMPLE in variable.dimensions:
-                            joined[name][first : first + length] = variable[offset * length : (offset + 1) * length]
-
-
-def _copy_layout(source: netCDF4.Dataset, joined: netCDF4.Dataset, samples: int) -> None:
-    joined.setncatts(source.__dict__)
-    for name, dimension in source.dimensions.items():
-        joined.createDimension(name, samples if name == SAMPLE else dimension.size)
-    for name, variable in source.variables.items():
-        attributes = dict(variable.__dict__)
-        copy = joined.createVariable(
-            name, variable.dtype, variable.dimensions, fill_value=attributes.pop("_FillValue", None)
-        )
-        copy.setncatts(attributes)
-        copy.set_auto_maskandscale(False)
-        if SAMPLE not in variable.dimensions:
-            copy[:] = variable[:]
 
 
 def open_shard(path: Path) -> netCDF4.Dataset:
@@ -134,6 +113,9 @@ def open_shard(path: Path) -> netCDF4.Dataset:
         file.close()
         raise InputError(f"{path}: not a Farfield dataset; give a dataset.nc that the workflow built")
     require_readable(path, file.format_version)
+    for variable in file.variables.values():
+        if variable.chunking() != "contiguous":  # each chunk is read once, so a larger cache would only fill memory
+            variable.set_var_chunk_cache(_CHUNK_CACHE_BYTES)
     return file
 
 
@@ -145,6 +127,10 @@ class Dataset:
         self.attributes: dict[str, Any] = dict(file.__dict__)
         self.config: dict[str, Any] = json.loads(file.config)
         self.samples: int = file.dimensions[SAMPLE].size
+        self.failures: list[dict[str, Any]] = json.loads(self.attributes.get("failures", "[]"))
+
+    def sampled_variables(self) -> dict[str, netCDF4.Variable]:
+        return {name: variable for name, variable in self._file.variables.items() if SAMPLE in variable.dimensions}
 
     def require_part(self, part: str) -> None:
         if self.attributes["part"] != part:
@@ -152,13 +138,20 @@ class Dataset:
 
     def whole(self, name: str) -> np.ndarray:
         """An axis, or a variable with a few values a sample."""
-        return self._unpacked(name, self._file[name][:])
+        with NETCDF_LOCK:
+            return self._unpacked(name, self._file[name][:])
 
     def rows(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """A variable at rising sample numbers, read in contiguous runs."""
-        variable = self._file[name]
-        runs = np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1)
-        return self._unpacked(name, np.concatenate([variable[run[0] : run[-1] + 1] for run in runs]))
+        """A variable at rising sample numbers, read in short contiguous runs."""
+        with NETCDF_LOCK:
+            variable, first = self._file[name], self._unpacked(name, self._file[name][:0])
+        values = np.empty((len(rows), *first.shape[1:]), first.dtype)
+        longest = max(_VALUES_A_READ // math.prod(first.shape[1:]), 1)
+        edges = np.union1d(np.flatnonzero(np.diff(rows) != 1) + 1, [*range(0, len(rows), longest), len(rows)])
+        for start, stop in pairwise(edges.astype(int).tolist()):
+            with NETCDF_LOCK:
+                values[start:stop] = self._unpacked(name, variable[rows[start] : rows[stop - 1] + 1])
+        return values
 
     def _unpacked(self, name: str, stored: np.ndarray) -> np.ndarray:
         step = getattr(self._file[name], "scale_factor", None)

@@ -1,23 +1,61 @@
 """Files appear whole or not at all."""
 
 import json
+import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+_PARTIAL = ".partial-"
+
 
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
     """Yield a hidden path beside `target`, with the same suffix, and rename it if the block succeeds."""
+    with _partial_of(target) as partial:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())  # or a crash of the machine could keep the name and lose the bytes
+        partial.replace(target)
+
+
+@contextmanager
+def atomic_folder(target: Path) -> Iterator[Path]:
+    """The same for a folder. One that exists keeps its other files."""
+    with _partial_of(target) as partial:
+        partial.mkdir()
+        yield partial
+        if target.is_dir():
+            shutil.copytree(partial, target, dirs_exist_ok=True)
+        else:
+            partial.rename(target)
+
+
+@contextmanager
+def _partial_of(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".partial-{uuid.uuid4().hex[:12]}{target.suffix}")
+    partial = target.parent / f"{_PARTIAL}{uuid.uuid4().hex[:12]}{target.suffix}"
     try:
         yield partial
-        partial.replace(target)
+    except OSError as error:
+        if error.filename is None or _PARTIAL in str(error.filename):
+            error.filename = str(target)
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+def remove_partials(folder: Path) -> None:
+    """Clear what killed writers left. Nothing may be writing to the folder."""
+    for partial in folder.glob(f"{_PARTIAL}*"):
+        _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 def write_text(target: Path, text: str) -> None:
@@ -27,3 +65,7 @@ def write_text(target: Path, text: str) -> None:
 
 def write_json(target: Path, content: Any) -> None:
     write_text(target, json.dumps(content, indent=2, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))

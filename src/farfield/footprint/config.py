@@ -4,12 +4,12 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from farfield.factory.checksums import checksums_of
 from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, ShardSize, Sites, Time
-from farfield.factory.settings import checksum
 from farfield.factory.sites import freeze_sites
 from farfield.files.patterns import matching_files
 from farfield.footprint.options import GENERATED, HIGHEST_RECEPTOR_M, MOST_HOURS, MOST_PARTICLES, MixingDepth
-from farfield.learning.config import ModelConfig, SiteSplit, TrainingConfig, require_known_datasets
+from farfield.learning.config import ModelConfig, NetworkConfig, SiteSplit, TrainingConfig, require_known_datasets
 
 _Hours = Annotated[list[Annotated[int, Field(ge=0, le=MOST_HOURS)]], AfterValidator(lambda hours: sorted(set(hours)))]
 
@@ -70,13 +70,21 @@ class FootprintDataset(DatasetConfig):
 
     def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
         sites, count = freeze_sites(self.sites, lambda path: [path])
-        files = [] if self.weather == GENERATED else matching_files(self.weather, "weather", "*")
-        recipe = self.recipe() | {"weather": [str(path) for path in files] or GENERATED}
-        checksums = {str(path): checksum(path, sampled=True) for path in files}
+        checksums = checksums_of([] if self.weather == GENERATED else matching_files(self.weather, "weather", "*"))
+        recipe = self.recipe() | {"weather": sorted(checksums) or GENERATED}
         return {"simulate": {"recipe": recipe, "sites": sites, "checksums": checksums}}, count
 
+    def shares_weather(self, from_files: bool) -> bool:
+        """Whether weather is kept from one footprint for the next. Generated weather is not, unless times are close."""
+        return not from_files and (self.weather != GENERATED or 4 * self.hours_between <= self.hours)
 
-class FootNetConfig(Section):
+    def unused_keys(self) -> dict[str, Any]:
+        tracing = ("start", "hours_between", "height_m", "particles", "mixing_depth", "twin_every")
+        placed = self.sites.files or self.sites.places
+        return dict.fromkeys([*(["region"] if placed else []), *(tracing if self.sites.files else [])], True)
+
+
+class FootNetConfig(NetworkConfig):
     widths: list[Annotated[int, Field(ge=2, le=2048)]] = Field(
         [16, 32, 32], min_length=1, max_length=4, description="Of each block on the way down; half on the way up."
     )
@@ -91,10 +99,6 @@ class FootNetConfig(Section):
     )
     open_output: bool = Field(True, description="In filled cells, train through the last ReLU. The paper does not.")
     fitted_cut: bool = Field(True, description="Empty the faintest cells, as many as training has. The paper does not.")
-
-    def useful_threads(self, most: int) -> int:
-        """Narrow networks train fastest side by side."""
-        return min(max(self.widths[0] // 16, 1), most)
 
 
 class TimeSplit(SiteSplit):
@@ -116,9 +120,9 @@ class FootprintModel(ModelConfig):
     training: FootNetTraining = FootNetTraining()
     compared_history_hours: _Hours = Field([0], description="One more network is trained with each, to compare.")
 
-    def stages(self) -> dict[str, dict[str, Any]]:
+    def own_stages(self) -> dict[str, dict[str, Any]]:
         return {
-            "train": {"model": self.model_dump(mode="json", exclude={"runs", "compared_history_hours"})},
+            "train": self.for_training("runs", "compared_history_hours"),
             "evaluate": {"runs": self.runs, "compared_history_hours": self.compared_history_hours},
             "uncertainty": {},
         }

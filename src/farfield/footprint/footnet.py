@@ -10,12 +10,11 @@ from torch import nn
 
 from farfield.files.errors import InputError
 from farfield.footprint.config import FootNetConfig
-from farfield.footprint.inputs import CHANNELS
+from farfield.footprint.options import CHANNELS, examples_at_once
 from farfield.learning.batches import Batch
+from farfield.learning.custom import custom_network
 from farfield.learning.inference import restored
 from farfield.learning.model_file import Card, read_card
-
-_CELLS_A_BATCH = 100_000
 
 
 def _block(*widths: int) -> nn.Sequential:
@@ -27,9 +26,14 @@ def _block(*widths: int) -> nn.Sequential:
 class FootNet(nn.Module):
     """Takes `inputs` as [example, channel, row, column], and gives targets as [example, row, column]."""
 
-    def __init__(self, config: FootNetConfig, times: int) -> None:
+    def __init__(self, config: FootNetConfig, times: int, cells: int) -> None:
         super().__init__()
-        self.config = config
+        self.config, shape = config, (times * len(CHANNELS), cells, cells)
+        self.custom = custom_network(config, shape, shape[1:]) if config.custom else None
+        if self.custom is None:
+            self._add_layers(config, times)
+
+    def _add_layers(self, config: FootNetConfig, times: int) -> None:
         down, up = config.widths, [width // 2 for width in reversed(config.widths)]
         self.down = nn.ModuleList(_block(a, b, b) for a, b in pairwise([times * len(CHANNELS), *down]))
         self.neck = _block(down[-1], down[-1], up[0])
@@ -45,6 +49,8 @@ class FootNet(nn.Module):
         return self._unclipped(batch).relu()
 
     def _unclipped(self, batch: Batch) -> torch.Tensor:
+        if self.custom is not None:
+            return self.custom(batch["inputs"]).float()
         maps, skips = batch["inputs"].contiguous(memory_format=torch.channels_last), []
         for block in self.down:
             skips.append(block(maps))
@@ -52,7 +58,8 @@ class FootNet(nn.Module):
         maps = self.neck(maps)
         for enlarge, block in zip(self.enlarge, self.up, strict=True):
             maps = block(torch.cat([enlarge(maps), skips.pop()], dim=1))
-        return self.output(maps)[:, 0]
+        with torch.autocast(maps.device.type, enabled=False):  # in bf16 a logarithm near 20 moves in steps of 0.125
+            return self.output(maps.float())[:, 0]
 
     def loss(self, batch: Batch) -> torch.Tensor:
         if self.training and self.config.quarter_turns:
@@ -93,11 +100,10 @@ def load_model(path: Path) -> tuple[Ensemble, Card]:
 
     def build(weights: Mapping[str, torch.Tensor]) -> Ensemble:
         config, members = FootNetConfig.model_validate(card["network"]), {name.split(".")[0] for name in weights}
-        return Ensemble(FootNet(config, len(card["history_hours"])) for _ in members)
+        return Ensemble(FootNet(config, len(card["history_hours"]), card["ranges"]["cells"]) for _ in members)
 
-    return restored(path, build), card
+    return restored(path, build, card), card
 
 
 def batch_size(card: Card) -> int:
-    """Footprints to predict at once."""
-    return max(_CELLS_A_BATCH // card["ranges"]["cells"] ** 2, 2)
+    return examples_at_once(card["ranges"]["cells"])

@@ -8,12 +8,11 @@ from threading import Lock
 import numpy as np
 
 from farfield.footprint.levels import on_levels
-from farfield.footprint.options import MixingDepth
+from farfield.footprint.options import KEPT_WEATHER_BYTES, MixingDepth
 from farfield.footprint.weather.columns import read_columns, transport_quantities
 from farfield.footprint.weather.grid import Window
 from farfield.footprint.weather.source import Weather
 
-_KEPT_BYTES = 2_000_000_000
 _FEW_NODES = 500  # quicker to read again than to read around
 _MOST_GROWTH = 4  # a kept window is stretched to serve a new one, unless the two are far apart
 
@@ -62,7 +61,7 @@ class Frames:
         with self._lock:
             self._kept_bytes += _bytes(frames) - _bytes(self._kept.pop(time_s, []))
             self._kept[time_s] = frames
-            while self._kept and self._kept_bytes > _KEPT_BYTES:
+            while self._kept and self._kept_bytes > KEPT_WEATHER_BYTES:
                 self._kept_bytes -= _bytes(self._kept.popitem(last=False)[1])
 
     def _stretched(self, time_s: float, old: Frame | None, window: Window, levels: int) -> Frame:

@@ -7,13 +7,12 @@ import numpy as np
 from farfield.files.errors import InputError
 from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
+from farfield.footprint.options import FIELDS
 from farfield.footprint.plume import gaussian_plume, wind_at_receptor
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.weather.columns import BOUNDARY_LAYER
 from farfield.footprint.weather.source import Weather
 
-FIELDS = ("u10", "v10", "boundary_layer", "surface_pressure")
-CHANNELS = ("plume", "U10M", "V10M", "PBLH", "PRSS")
 _NEEDS = {"10 m wind": [["u10", "v10"]], "surface pressure": [["surface_pressure"]], **BOUNDARY_LAYER}
 
 

@@ -18,3 +18,13 @@ SETS = {
 }
 METHODS = {"footnet": "FootNet", "plume": "Plume alone", "floor": "Another seed"}
 COMPLEX_RELIEF_M = 100
+FIELDS = ("u10", "v10", "boundary_layer", "surface_pressure")
+CHANNELS = ("plume", "U10M", "V10M", "PBLH", "PRSS")
+KEPT_WEATHER_BYTES = 2_000_000_000
+MOST_PERMUTED = 1000  # footprints, as in the paper
+_CELLS_AT_ONCE = 100_000
+
+
+def examples_at_once(cells: int) -> int:
+    """Footprints of so many cells each way to predict, or to fit, together."""
+    return max(_CELLS_AT_ONCE // cells**2, 2)

@@ -6,10 +6,10 @@ from typing import Protocol
 import numpy as np
 
 from farfield.earth.vectors import component_along
+from farfield.infrasound.options import PROFILE_SPACING_KM
 
 HEAT_CAPACITY_RATIO = 1.4
 GAS_CONSTANT_J_KG_K = 287.0
-PROFILE_SPACING_KM = 100.0
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """The `infrasound` section of the config."""
 
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from farfield.factory.checksums import checksums_of
 from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, Time
-from farfield.factory.settings import checksum
 from farfield.factory.sites import freeze_sites
 from farfield.infrasound.options import (
     FREQUENCY_LIMITS_HZ,
@@ -16,7 +15,7 @@ from farfield.infrasound.options import (
     Accuracy,
 )
 from farfield.infrasound.summary_file import files_read_for
-from farfield.learning.config import ModelConfig, SplitConfig, require_known_datasets
+from farfield.learning.config import ModelConfig, NetworkConfig, SplitConfig, require_known_datasets
 
 # The order of a list carries no meaning, so reordering it must rerun nothing.
 _AsSet = AfterValidator(lambda values: sorted(set(values)))
@@ -48,13 +47,18 @@ class InfrasoundDataset(DatasetConfig):
     accuracy: Accuracy = Field("fast", description="The solver's accuracy setting.")
 
     def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
-        header = [] if self.header_file is None or self.sites.files is None else [Path(self.header_file).expanduser()]
         sites, count = freeze_sites(self.sites, files_read_for)
-        checksums = {str(path): checksum(path) for path in header}
-        return {"simulate": {"recipe": self.recipe(), "sites": sites, "checksums": checksums}}, count
+        header = checksums_of([self.header_file] if self.header_file and self.sites.files else [])
+        recipe = self.recipe() | {"header_file": next(iter(header), None)}
+        return {"simulate": {"recipe": recipe, "sites": sites, "checksums": header}}, count
+
+    def unused_keys(self) -> dict[str, Any]:
+        climatology = ("date", "date_spread_days", "large_scale_perturbations")
+        waves = {} if self.gravity_waves.strength else {"gravity_waves": {"correlation_km"}}
+        return dict.fromkeys(climatology if self.sites.files else (), True) | waves
 
 
-class CrnnConfig(Section):
+class CrnnConfig(NetworkConfig):
     filters: _Widths = Field([8, 16, 32], description="Of each convolution block.")
     recurrent: _Widths = Field([64, 64], description="Units of each GRU layer.")
     dense: _Widths = Field([192, 128, 96], description="Units of each dense block.")
@@ -70,9 +74,9 @@ class InfrasoundModel(ModelConfig):
     network: CrnnConfig = CrnnConfig()
     uncertainty: UncertaintyConfig = UncertaintyConfig()
 
-    def stages(self) -> dict[str, dict[str, Any]]:
+    def own_stages(self) -> dict[str, dict[str, Any]]:
         return {
-            "train": {"model": self.model_dump(mode="json", exclude={"runs", "uncertainty"})},
+            "train": self.for_training("runs", "uncertainty"),
             "evaluate": {"runs": self.runs},
             "uncertainty": {"uncertainty": self.uncertainty.model_dump(mode="json")},
         }

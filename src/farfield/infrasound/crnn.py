@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from farfield.infrasound.config import CrnnConfig
 from farfield.infrasound.smoothing import CAP_DB
 from farfield.learning.batches import Batch
+from farfield.learning.custom import custom_network
 
 
 class Crnn(nn.Module):
@@ -31,6 +32,11 @@ class Crnn(nn.Module):
         self.register_buffer("output_sd_db", torch.ones(ranges))
         self.register_buffer("mean_curve_db", torch.zeros(frequencies, ranges))
 
+        self.custom = custom_network(config, (2, heights, profiles), (ranges,)) if config.custom else None
+        if self.custom is None:
+            self._add_layers(config, heights, profiles, ranges)
+
+    def _add_layers(self, config: CrnnConfig, heights: int, profiles: int, ranges: int) -> None:
         self.convolutions = nn.Sequential()
         for before, after in pairwise([1, *config.filters]):
             # The paper pools after tanh. As tanh only rises, pooling first gives the same for a quarter of the work.
@@ -61,13 +67,18 @@ class Crnn(nn.Module):
 
     def _standardised(self, batch: Batch) -> Tensor:
         image = ((batch["c_ratio"] - self.input_mean) / self.input_sd)[..., None].permute(0, 3, 1, 2)
+        if self.custom is not None:
+            image = image[batch["slice"]]
+            return self.custom(
+                torch.cat([image, batch["frequency_hz"][:, None, None, None].expand_as(image)], 1)
+            ).float()
         sequence = self.convolutions(image).permute(0, 3, 2, 1).flatten(2)  # [slice, step in range, feature]
         for layer in self.recurrent:
             sequence = layer(sequence)[0]
         sequence = sequence[batch["slice"]]
         frequency = batch["frequency_hz"][:, None, None].expand(-1, sequence.shape[1], 1)
         steps = self.dense(torch.cat([sequence, frequency], dim=2).flatten(0, 1))
-        return self.head(steps.reshape(len(sequence), -1))
+        return self.head(steps.reshape(len(sequence), -1)).float()
 
     def _initialise(self) -> None:
         """As Keras does: Glorot's uniform weights, orthogonal recurrent ones and zero biases."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from farfield.infrasound.medium import Medium
-from farfield.infrasound.options import HIGHEST_TOP_KM, SolverOptions
+from farfield.infrasound.options import HIGHEST_TOP_KM, RESOLUTIONS, Resolution, SolverOptions
 from farfield.pe.march import Precision
 
 _DB_PER_NEPER = 20 / math.log(10)
@@ -18,24 +18,6 @@ _REFERENCE_SPEED_RATIO = 1.04
 _STEEPEST_SPEED_RATIO = 1.6
 _DUCT_CEILING_M = 90e3
 _SPONGE_LOSS_NP = 8.0
-
-
-@dataclass(frozen=True)
-class Resolution:
-    nodes_per_wavelength: float  # of the shortest vertical wavelength
-    max_dz_m: float  # resolves the profile where the wavelength would not
-    step_wavelengths: float
-    extinction_db: float  # the column ends where a vertical round trip loses this much
-    # Single precision's round-off, 80 dB below the sound aloft, would fill the first shadow zone.
-    double_until_m: float
-    fit_centre: float = 0.0
-
-
-RESOLUTIONS = {
-    "fast": Resolution(4.0, 150.0, 6.0, 20.0, 0.0),
-    "standard": Resolution(5.5, 100.0, 5.0, 40.0, 200e3),
-    "high": Resolution(10.0, 40.0, 2.0, 120.0, math.inf),
-}
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,26 @@ HIGHEST_TOP_KM = 300.0
 MAX_RANGE_STEPS = 200_000
 WAVE_STRENGTH = 0.3  # gives the paper's mean extremes of ±25 m/s
 WAVE_CORRELATION_KM = 300.0
+PROFILE_SPACING_KM = 100.0
+STORED_HEIGHTS, STORED_RANGE_STEP_KM = 433, 5  # in a dataset
+
+
+@dataclass(frozen=True)
+class Resolution:
+    nodes_per_wavelength: float  # of the shortest vertical wavelength
+    max_dz_m: float  # resolves the profile where the wavelength would not
+    step_wavelengths: float
+    extinction_db: float  # the column ends where a vertical round trip loses this much
+    # Single precision's round-off, 80 dB below the sound aloft, would fill the first shadow zone.
+    double_until_m: float
+    fit_centre: float = 0.0
+
+
+RESOLUTIONS = {
+    "fast": Resolution(4.0, 150.0, 6.0, 20.0, 0.0),
+    "standard": Resolution(5.5, 100.0, 5.0, 40.0, 200e3),
+    "high": Resolution(10.0, 40.0, 2.0, 120.0, math.inf),
+}
 
 
 @dataclass(frozen=True)

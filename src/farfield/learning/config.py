@@ -1,11 +1,16 @@
 """The keys that every model has."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, model_validator
 
+from farfield.factory.checksums import checksum
 from farfield.factory.config import Name, Section
+from farfield.learning.custom import source_file
+
+BUFFER_BYTES = 64_000_000  # of examples, held to be shuffled
 
 
 class SiteSplit(Section):
@@ -38,14 +43,38 @@ class TrainingConfig(Section):
     early_stopping_epochs: int = Field(20, ge=1, description="Stop after this many epochs without progress.")
 
 
+class NetworkConfig(Section):
+    custom: str | None = Field(None, description="Your own class in place of these layers, as nets.py:MyNet.")
+    custom_options: dict[str, JsonValue] = Field({}, description="Keywords for that class.")
+
+
 class ModelConfig(Section):
     dataset: Name = Field("global", description="The name of the dataset to train on.")
     runs: int = Field(1, ge=1, le=100, description="Independent trainings. The best on validation is kept.")
+    network: NetworkConfig = NetworkConfig()
     training: TrainingConfig = TrainingConfig()
+
+    def own_stages(self) -> dict[str, dict[str, Any]]:
+        raise NotImplementedError
 
     def stages(self) -> dict[str, dict[str, Any]]:
         """What each of the model's stages reads."""
-        raise NotImplementedError
+        if (custom := self.network.custom) is None:
+            return self.own_stages()
+        source, _, kind = custom.rpartition(":")
+        named = {"custom": f"{Path(source)}:{kind}", "checksums": {str(path := source_file(custom)): checksum(path)}}
+        return {stage: content | named for stage, content in self.own_stages().items()}
+
+    def for_training(self, *later_keys: str) -> dict[str, Any]:
+        """Less the keys that have no effect on it, and the folder of a custom class, which its card must not show."""
+        model = self.model_dump(mode="json", exclude={*later_keys})
+        if self.training.schedule != "plateau":
+            del model["training"]["plateau_epochs"]
+        if self.network.custom:
+            model["network"]["custom"] = Path(self.network.custom).name
+        else:
+            model["network"]["custom_options"] = {}
+        return {"model": model}
 
 
 def require_known_datasets(models: Mapping[str, ModelConfig], datasets: Mapping[str, object]) -> None:

@@ -9,7 +9,7 @@ from torch import nn
 
 from farfield.files.errors import InputError
 from farfield.learning.batches import Batch
-from farfield.learning.model_file import read_weights
+from farfield.learning.model_file import Card, read_weights
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -18,16 +18,20 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def restored(path: Path, build: Callable[[Mapping[str, torch.Tensor]], Network]) -> Network:
-    """The convolutional network that `build` makes for a model file's weights, holding them, on the best device."""
+def restored(path: Path, build: Callable[[Mapping[str, torch.Tensor]], Network], card: Card) -> Network:
+    """The network that `build` makes for a model file's weights, holding them, on the best device."""
     try:
-        weights = read_weights(path)
-        with torch.device("meta"):  # the file's weights replace these, so they need neither memory nor values
+        weights, custom = read_weights(path), bool(card["network"].get("custom"))
+        # The file's weights replace ours, which then need neither memory nor values. A user's class may hold more.
+        with torch.device("cpu" if custom else "meta"):
             network = build(weights)
         network.load_state_dict(weights, assign=True)
-    except (KeyError, RuntimeError, TypeError, ValueError):
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (IndexError, KeyError, RuntimeError, TypeError, ValueError):
         raise InputError(f"{path}: its weights do not match its card; train it again") from None
-    return network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    layout = torch.preserve_format if custom else torch.channels_last
+    return network.to(best_device(), memory_format=layout)  # type: ignore[call-overload]
 
 
 @torch.inference_mode()

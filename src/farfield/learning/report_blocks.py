@@ -29,4 +29,6 @@ class Picture:
     caption: str
 
 
+NO_HELD_OUT_SITE = "No site fell among those held out, so nothing here shows how it does at a new one: add sites."
+
 Block = Heading | Paragraph | Table | Picture

@@ -22,12 +22,8 @@ class Split(IntEnum):
 
 
 def held_out_sites(names: Iterable[str], split: SiteSplit) -> set[str]:
-    """A site's side follows from its name alone. Only if that leaves a side empty does the nearest site cross."""
-    draws = {name: unit_hash(split.seed, "held out", name) for name in names}
-    if len(draws) < 2:
-        raise InputError("sites: a model needs at least two, so that one can be held out; add more")
-    ordered = sorted(draws, key=draws.__getitem__)
-    return {ordered[0], *(name for name in ordered[:-1] if draws[name] < split.held_out_sites)}
+    """A site's side follows from its name alone, so a few sites may all be on one."""
+    return {name for name in names if unit_hash(split.seed, "held out", name) < split.held_out_sites}
 
 
 def assign_splits(site: np.ndarray, withheld: np.ndarray, columns: int, split: SiteSplit, run_seed: int) -> np.ndarray:
@@ -67,18 +63,28 @@ class RunPlan:
     card: dict[str, Any]
 
 
+def data_card(dataset: Dataset, training_sites: Iterable[str]) -> dict[str, Any]:
+    """What a model's card says of its dataset."""
+    data = {name: dataset.attributes[name] for name in ("identity", "comment")}
+    data |= {name: int(dataset.attributes[name]) for name in ("sites", "members")}
+    return data | {
+        "failed": len(dataset.failures),
+        "config": dataset.config,
+        "training_sites": sorted({*training_sites}),
+    }
+
+
 def plan_run(
     dataset: Dataset, columns: int, withheld: np.ndarray, split: SiteSplit, training: TrainingConfig, run: int
 ) -> RunPlan:
     seed, site = identity_hash(training.seed, run) % 2**63, dataset.whole("site")
     splits = assign_splits(site, withheld, columns, split, seed)
     counts = {each.name.lower(): int((splits == each).sum()) for each in Split}
+    if counts["held_out_sites"] == splits.size:
+        raise InputError(f"{dataset.path}: every site is held out; add sites, or change split.seed")
     if counts["training"] < 2 or not counts["validation"]:
         raise InputError(f"{dataset.path}: too few examples to train and validate; add sites or members")
-    data = {name: dataset.attributes[name] for name in ("identity", "comment")}
-    data |= {name: int(dataset.attributes[name]) for name in ("sites", "members")}
-    data |= {"config": dataset.config, "examples": counts}
-    data["training_sites"] = sorted(set(site[splits[:, 0] != Split.HELD_OUT_SITES]))
+    data = data_card(dataset, site[splits[:, 0] != Split.HELD_OUT_SITES]) | {"examples": counts}
     card = {"run": run, "split": split.model_dump(), "training": training.model_dump(), "data": data}
     return RunPlan(seed, splits == Split.TRAINING, splits == Split.VALIDATION, card)
 
@@ -93,4 +99,10 @@ def scoring_sets(dataset: Dataset, columns: int, card: dict[str, Any]) -> dict[s
     else:
         seen = np.repeat(np.isin(site.astype(str), card["data"]["training_sites"])[:, None], columns, axis=1)
         sets = {"held_out_sites": ~seen, "training_sites": seen}
-    return {name: chosen for name, chosen in sets.items() if chosen.any()}
+    return filled(sets, dataset)
+
+
+def filled(sets: dict[str, np.ndarray], dataset: Dataset) -> dict[str, np.ndarray]:
+    if not (kept := {name: chosen for name, chosen in sets.items() if chosen.any()}):
+        raise InputError(f"{dataset.path}: has nothing that the model did not train on; add sites or members")
+    return kept

@@ -8,10 +8,10 @@ from numba import njit
 from farfield.ocean import pdfs
 from farfield.ocean.environment import Scene
 from farfield.ocean.grid import Resolution, solve
+from farfield.ocean.options import BASELINE_DEPTHS, BASELINE_STEP_M
 from farfield.ocean.receivers import Receivers, steps_to
 
-RANGE_STEP_M = 50.0
-DEPTHS = 256
+RANGE_STEP_M, DEPTHS = BASELINE_STEP_M, BASELINE_DEPTHS
 _LIMITS_DB = (30, 150)
 
 

@@ -1,18 +1,19 @@
 """The `ocean` section of the config."""
 
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from farfield.factory.checksums import checksums_of, full_path
 from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, ShardSize, Sites, Time
-from farfield.factory.settings import checksum
+from farfield.factory.settings import recorded
 from farfield.factory.sites import freeze_sites
-from farfield.learning.config import ModelConfig, TrainingConfig, require_known_datasets
+from farfield.learning.config import ModelConfig, NetworkConfig, TrainingConfig, require_known_datasets
 from farfield.ocean import options
 from farfield.ocean.options import Accuracy
 from farfield.ocean.uncertainty import Uncertainty
 
+MIXED_CASES = 80  # that a training batch is drawn from
 _ENVIRONMENT_KEYS = {"relief", "water", "seabed", "sediment_thickness", "basement"}
 
 
@@ -38,7 +39,9 @@ _Paths = Annotated[list[str], BeforeValidator(lambda paths: [paths] if isinstanc
 class CaseRules(Section):
     """Each pair is the limits of an even draw."""
 
-    candidates: int = Field(200, ge=1, le=50_000, description="Cases drawn, of which a representative few are kept.")
+    candidates: int = Field(
+        200, ge=1, le=50_000, description="Cases drawn at a time, and kept most representative first."
+    )
     latitude: Annotated[_Pair, _limits(-90, 90)] = (-50, 65)
     longitude: Annotated[_Pair, _limits(-180, 360)] = (-180, 180)
     date: Annotated[tuple[Time, Time], AfterValidator(_in_order)] = Field(("2019-01-01", "2019-12-31"))  # type: ignore[assignment]
@@ -54,7 +57,7 @@ class OceanShardSize(ShardSize):
 
 
 class OceanSites(Sites):
-    count: int = Field(48, ge=1, le=50_000, description="Cases kept of the candidates, unless a key below is set.")
+    count: int = Field(48, ge=1, le=200_000, description="Cases, unless a key below is set.")
 
 
 class OceanDataset(DatasetConfig):
@@ -73,27 +76,39 @@ class OceanDataset(DatasetConfig):
     accuracy: Accuracy = Field("standard", description="The solver's accuracy setting.")
 
     def environment_options(self) -> dict[str, Any]:
-        def expanded(value: Any) -> Any:
-            return str(Path(value).expanduser()) if isinstance(value, str) else value
-
-        given = self.model_dump(include=_ENVIRONMENT_KEYS)
-        return {key: expanded(value) for key, value in given.items()} | {"water": [*map(expanded, sorted(self.water))]}
+        """With each file by its full path."""
+        given = self.model_dump(include=_ENVIRONMENT_KEYS) | {"water": sorted({*map(full_path, self.water)})}
+        for key in ("relief", "seabed", "sediment_thickness"):
+            if isinstance(name := given[key], str):
+                given[key] = name.lower() if key == "seabed" and name.lower() in options.MATERIALS else full_path(name)
+        return given
 
     def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
         sites, count = freeze_sites(self.sites, lambda path: [path])
-        given = self.environment_options()
-        table = None if str(given["seabed"]).lower() in options.MATERIALS else given["seabed"]
-        named = given["relief"], table, given["sediment_thickness"], *given["water"]
-        common = {"sites": sites, "checksums": {path: checksum(Path(path)) for path in named if isinstance(path, str)}}
-        for_cases = self.model_dump(mode="json", include=_ENVIRONMENT_KEYS | {"seed", "cases", "test_share"})
-        return {"cases": common | {"recipe": for_cases}, "simulate": common | {"recipe": self.recipe()}}, count
+        given = {} if self.sites.files else self.environment_options()
+        named = *(given.get(key) for key in ("relief", "seabed", "sediment_thickness")), *given.get("water", ())
+        files = checksums_of(name for name in named if isinstance(name, str) and name not in options.MATERIALS)
+        simulation = {"recipe": self.recipe() | given, "sites": sites, "checksums": files}
+        described, listed = recorded(simulation, sites.get("list", [])), sites.get("list", [])
+        cases = {
+            "recipe": {key: described[key] for key in (*given, "seed", "cases", "test_share", "input_sha256")},
+            "places": [site | {"file": None, "checksums": None} for site in listed],
+            "rounds": 1 if listed else -(-count // self.cases.candidates),
+        }
+        return {
+            "cases": cases,
+            "simulate": simulation | {"cases_code_version": OceanConfig.code_versions["cases"]},
+        }, count
+
+    def unused_keys(self) -> dict[str, Any]:
+        if self.sites.files:
+            return dict.fromkeys(_ENVIRONMENT_KEYS, True) | {"cases": {*CaseRules.model_fields} - {"range_km"}}
+        return {"cases": {"candidates", "latitude", "longitude"}} if self.sites.places else {}
 
     @model_validator(mode="after")
     def _cases_can_be_drawn(self) -> Self:
         if self.sites.grid_step_deg is not None:
             raise ValueError("sites.grid_step_deg would put sources on land; use sites.count, places or files")
-        if not (self.sites.places or self.sites.files) and self.sites.count > self.cases.candidates:
-            raise ValueError(f"sites.count is over cases.candidates, {self.cases.candidates}; raise the candidates")
         return self
 
 
@@ -107,7 +122,7 @@ class Patch(Section):
     unit: Literal["metre", "wavelength"] = Field("metre", description="Of both steps.")
 
 
-class PdfNetworkConfig(Section):
+class PdfNetworkConfig(NetworkConfig):
     head: Literal["histogram", "ln3"] = Field("histogram", description="100 bins, or a three-parameter log-normal.")
     layers: int = Field(3, ge=1, le=12, description="Hidden layers.")
     width: int = Field(96, ge=4, le=4096, description="Units in each.")
@@ -128,8 +143,8 @@ class OceanModel(ModelConfig):
     training: OceanTraining = OceanTraining()
     tuning_trials: int = Field(0, ge=0, le=10_000, description="Optuna's trials of the network and patch; 0 for none.")
 
-    def stages(self) -> dict[str, dict[str, Any]]:
-        model = {"model": self.model_dump(mode="json")}
+    def own_stages(self) -> dict[str, dict[str, Any]]:
+        model = self.for_training()
         return ({"tune": model} if self.tuning_trials else {}) | {"train": model, "evaluate": {}, "uncertainty": {}}
 
 

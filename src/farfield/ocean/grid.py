@@ -5,17 +5,16 @@ as the seabed wears the steep paths out.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
 from farfield.files.errors import InputError
 from farfield.ocean.bottom_loss import bounce_loss_db
+from farfield.ocean.options import RESOLUTIONS, Resolution
 from farfield.ocean.receivers import Receivers
 from farfield.ocean.section import ATTENUATION, SPEED, Section
 from farfield.ocean.solver import SMOOTHINGS, STARTER_POWER, Grid, loss_db, pressure, require_size
-from farfield.pe.march import Precision
 from farfield.pe.pade import STABLE, continuous_step, pade_step
 
 REFERENCE_SPEED_M_S = 1500.0
@@ -29,29 +28,6 @@ _REFLECTING_DB_A_BOUNCE = 1.0  # under this a slope can refill an angle that had
 _DEAD_SEABED_DB = 50.0
 _SPONGE_WAVELENGTHS, _SPONGE_OWN_WAVELENGTHS, _BUFFER_WAVELENGTHS = 10.0, 4.0, 6.0
 _GRAZING_M_S, _GRAZING_SPONGE_WAVELENGTHS = 1600.0, 60.0
-
-
-@dataclass(frozen=True)
-class Resolution:
-    """`steps` and `floor_jump`, the most that the floor may move in one, are in wavelengths.
-
-    `worn_out_db` is the loss to the seabed after which an angle is given up. The floor is rounded to one of a cell's
-    `floor_parts`.
-    """
-
-    nodes_a_wavelength: float
-    steps: tuple[float, ...]
-    worn_out_db: float
-    floor_jump: float
-    floor_parts: int = 8
-    precision: Precision = "single"
-
-
-RESOLUTIONS = {
-    "fast": Resolution(4, (2, 3, 4, 6, 8), 8, 0.5),
-    "standard": Resolution(5, (1, 2, 3, 4, 6), 10, 0.3),
-    "high": Resolution(16, (1, 2), 40, 0.05, 64, "double"),
-}
 
 
 def resolution_for(accuracy: str) -> Resolution:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from farfield.factory.seeds import random_stream
+from farfield.files.errors import InputError
 from farfield.ocean import pdfs
 from farfield.ocean.environment import Scene
 from farfield.ocean.grid import Resolution, solve
@@ -26,4 +27,6 @@ class MonteCarlo:
         """As [range, depth]."""
         scene, receivers, section = self._scene, self._receivers, self.section(seed, *identity)
         tl_db = solve(section, scene.frequency_hz, scene.source_depth_m, receivers, self._resolution)
+        if not np.isfinite(tl_db).all():  # binning would hide it
+            raise InputError(f"{scene.frequency_hz:g} Hz: a realisation's loss is not finite; check the environment")
         return np.where(receivers.in_water(section), pdfs.bin_of(tl_db), np.uint8(pdfs.IN_SEABED))

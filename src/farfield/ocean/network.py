@@ -1,5 +1,6 @@
 """The TL-PDF networks of Lee, Johnson and Dowling (2022), and the average of one for each fold."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from torch.nn.utils.parametrizations import weight_norm
 
 from farfield.files.errors import InputError
 from farfield.learning.batches import Batch
-from farfield.learning.model_file import Card, read_card, read_weights
+from farfield.learning.custom import custom_network
+from farfield.learning.inference import restored
+from farfield.learning.model_file import Card, read_card
 from farfield.ocean import pdfs
 from farfield.ocean.config import PdfNetworkConfig
 
@@ -34,11 +37,9 @@ class PdfNetwork(nn.Module):
         self.head, inputs = config.head, config.patch.ranges * config.patch.depths + 3
         self.register_buffer("input_mean", torch.zeros(inputs))
         self.register_buffer("input_sd", torch.ones(inputs))
-        layers: list[nn.Module] = []
-        for before, after in pairwise([inputs, *[config.width] * config.layers]):
-            layers += [weight_norm(nn.Linear(before, after)), _ACTIVATIONS[config.activation]()]
-        self.layers = nn.Sequential(
-            *layers, weight_norm(nn.Linear(config.width, 3 if self.head == "ln3" else pdfs.BINS))
+        outputs = 3 if self.head == "ln3" else pdfs.BINS
+        self.layers = (
+            custom_network(config, (inputs,), (outputs,)) if config.custom else _layers(config, inputs, outputs)
         )
 
     def features(self, batch: Batch) -> torch.Tensor:
@@ -49,7 +50,7 @@ class PdfNetwork(nn.Module):
 
     def forward(self, batch: Batch) -> torch.Tensor:
         features = self.features(batch)
-        outputs, level_db = self.layers((features - self.input_mean) / self.input_sd), features[:, -3:-2]
+        outputs, level_db = self.layers((features - self.input_mean) / self.input_sd).float(), features[:, -3:-2]
         if self.head == "histogram":
             bins = level_db.long() - pdfs.LOWEST_DB + torch.arange(pdfs.BINS, device=outputs.device) - _BINS_BELOW_LEVEL
             shares = nn.functional.normalize(outputs.abs(), p=1, dim=1)
@@ -61,6 +62,13 @@ class PdfNetwork(nn.Module):
 
     def loss(self, batch: Batch) -> torch.Tensor:
         return (self(batch) - batch["pdf"]).abs().sum(dim=1).mean()
+
+
+def _layers(config: PdfNetworkConfig, inputs: int, outputs: int) -> nn.Module:
+    layers: list[nn.Module] = []
+    for before, after in pairwise([inputs, *[config.width] * config.layers]):
+        layers += [weight_norm(nn.Linear(before, after)), _ACTIVATIONS[config.activation]()]
+    return nn.Sequential(*layers, weight_norm(nn.Linear(config.width, outputs)))
 
 
 def log_normal_pdf(mean_db: torch.Tensor, sd_db: torch.Tensor, skewness: torch.Tensor) -> torch.Tensor:
@@ -88,12 +96,10 @@ def load_ensemble(path: Path) -> tuple[FoldEnsemble, Card]:
     card = read_card(path)
     if card.get("part") != "ocean" or "folds" not in card:
         raise InputError(f"{path}: not an ocean model; give the model.safetensors that `snakemake ocean` wrote")
-    try:
-        weights = read_weights(path)
-        if {name.split(".")[1] for name in weights} != {str(fold) for fold in range(min(card["folds"], 1000))}:
+
+    def build(weights: Mapping[str, torch.Tensor]) -> FoldEnsemble:
+        if len({name.split(".")[1] for name in weights}) != card["folds"]:
             raise ValueError
-        network = FoldEnsemble(PdfNetworkConfig.model_validate(card["network"]), card["folds"])
-        network.load_state_dict(weights)
-    except (IndexError, KeyError, RuntimeError, TypeError, ValueError):
-        raise InputError(f"{path}: its weights do not match its card; train it again") from None
-    return network, card
+        return FoldEnsemble(PdfNetworkConfig.model_validate(card["network"]), card["folds"])
+
+    return restored(path, build, card), card

@@ -1,5 +1,6 @@
 """Names, limits and defaults that the commands and the config share. Nothing here imports numpy."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 Accuracy = Literal["fast", "standard", "high"]
@@ -30,4 +31,29 @@ MATERIALS = {
     "chalk": (2400.0, 2.2, 0.2),
     "limestone": (3000.0, 2.4, 0.1),
     "basalt": (5250.0, 2.7, 0.1),
+}
+BINS, LEVELS = 100, 32  # of a PDF, and of a dataset's receivers
+BASELINE_STEP_M, BASELINE_DEPTHS = 50.0, 256
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """`steps` and `floor_jump`, the most that the floor may move in one, are in wavelengths.
+
+    `worn_out_db` is the loss to the seabed after which an angle is given up. The floor is rounded to one of a cell's
+    `floor_parts`.
+    """
+
+    nodes_a_wavelength: float
+    steps: tuple[float, ...]
+    worn_out_db: float
+    floor_jump: float
+    floor_parts: int = 8
+    precision: Literal["single", "double"] = "single"
+
+
+RESOLUTIONS = {
+    "fast": Resolution(4, (2, 3, 4, 6, 8), 8, 0.5),
+    "standard": Resolution(5, (1, 2, 3, 4, 6), 10, 0.3),
+    "high": Resolution(16, (1, 2), 40, 0.05, 64, "double"),
 }

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-BINS, LOWEST_DB = 100, 40
+from farfield.ocean.options import BINS
+
+LOWEST_DB = 40
 EDGES_DB = LOWEST_DB + np.arange(BINS + 1.0)
 CENTRES_DB = EDGES_DB[:-1] + 0.5
 IN_SEABED = BINS  # the bin of a realisation whose seabed covers the receiver

@@ -69,7 +69,7 @@ def tl_pdf(
         pdf, how = _by_network(path, scene, baseline, request.receivers), f"the {card['network']['head']} networks"
     _fill_steep(pdf, scene, request.receivers, resolution)
     _fill_nearest(pdf, scene, request.receivers, trained, resolution)
-    seabed = "an unknown seabed" if trained["seabed"] is None else f"the seabed {trained['seabed']}"
+    seabed = "an unknown seabed" if trained.get("seabed") is None else f"the seabed {trained['seabed']}"
     how = f"one solve and {how} of {path.name}, fitted to synthetic ensembles with {seabed}"
     settings = {"method": method, "model": path.name, "accuracy": accuracy, "uncertainty": trained["uncertainty"]}
     return request.result(pdf, settings, how)

@@ -3,7 +3,7 @@
 from farfield.lazy import lazy_exports
 
 _EXPORTS = {
-    "simulate": "simulation",
+    "SIMULATOR": "simulation",
     "train": "training",
     "merge_runs": "training",
     "evaluate": "evaluation",

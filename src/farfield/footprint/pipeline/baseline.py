@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from farfield.factory.store import Dataset
+from farfield.footprint.options import examples_at_once
 from farfield.footprint.pipeline.layout import unpacked
 from farfield.footprint.pipeline.sets import fitting_samples
 from farfield.footprint.plume import gaussian_plume, wind_at_receptor
@@ -21,9 +22,11 @@ def plume_footprints(u10: np.ndarray, v10: np.ndarray, cell_km: float, fit: Mapp
 
 def fit_plume(dataset: Dataset, training: np.ndarray) -> dict[str, float]:
     """The cut gives the best IoU, and the scale makes the median total right."""
-    samples = fitting_samples(dataset, training)
-    feet = unpacked(dataset.rows("log_foot", samples))
-    winds = dataset.rows("u10", samples), dataset.rows("v10", samples)
-    plumes = plume_footprints(*winds, dataset.config["cell_km"], {"scale": 1, "cut": 0})
-    cut = max(_CUTS, key=lambda cut: sum(map(intersection_over_union, plumes > cut, feet)))
-    return {"cut": float(cut), "scale": float(np.median(feet.sum(axis=(1, 2)) / plumes.sum(axis=(1, 2))))}
+    samples, overlaps, ratios = fitting_samples(dataset, training), np.zeros(len(_CUTS)), []
+    size = examples_at_once(dataset.config["cells"])
+    for some in np.split(samples, range(size, len(samples), size)):
+        feet, winds = unpacked(dataset.rows("log_foot", some)), (dataset.rows("u10", some), dataset.rows("v10", some))
+        plumes = plume_footprints(*winds, dataset.config["cell_km"], {"scale": 1, "cut": 0})
+        overlaps += [sum(map(intersection_over_union, plumes > cut, feet)) for cut in _CUTS]
+        ratios.append(feet.sum(axis=(1, 2)) / plumes.sum(axis=(1, 2)))
+    return {"cut": float(_CUTS[overlaps.argmax()]), "scale": float(np.median(np.concatenate(ratios)))}

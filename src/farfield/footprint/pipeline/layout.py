@@ -24,7 +24,9 @@ VARIABLES = SAMPLE_IDENTITY | {
     "boundary_layer": Variable(_HISTORY, np.int16, "boundary-layer height", "m", 1, True),
     "surface_pressure": Variable(_HISTORY, np.int16, "surface pressure", "Pa", 4, True),
     "log_foot": Variable(_MAP, np.int16, _LOG, "1", 0.001, True),
-    "twin_log_foot": Variable(_MAP, np.int16, "the same with another seed; some samples", "1", 0.001, True),
+    "twin_log_foot": Variable(
+        _MAP, np.int16, "the same with another seed; some samples", "1", 0.001, True, may_be_missing=True
+    ),
 }
 
 

@@ -6,7 +6,7 @@ from statistics import mean
 from typing import Any
 
 from farfield.footprint.options import COMPLEX_RELIEF_M, METHODS, SETS
-from farfield.learning.report_blocks import Block, Heading, Paragraph, Picture, Table
+from farfield.learning.report_blocks import NO_HELD_OUT_SITE, Block, Heading, Paragraph, Picture, Table
 
 _PAPER_FOOTPRINTS = 20_000
 _COLUMNS = {
@@ -46,6 +46,7 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
     card, (name, groups) = scores["model"], next(iter(scores["sets"].items()))
     network, plume, data, ranges = groups["all"]["footnet"], groups["all"]["plume"], card["data"], card["ranges"]
     count, caveats = sum(data["examples"].values()), [scores["weather"]]
+    caveats += [NO_HELD_OUT_SITE] * (not name.startswith("held_out_sites"))
     if count < _PAPER_FOOTPRINTS / 2:
         caveats.append(
             f"These are small-scale scores: the paper has {_PAPER_FOOTPRINTS:,} footprints of 400 × 400 cells."

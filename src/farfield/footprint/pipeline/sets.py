@@ -7,7 +7,7 @@ from farfield.files.errors import InputError
 from farfield.footprint.config import TimeSplit
 from farfield.footprint.options import SETS
 from farfield.learning.model_file import Card
-from farfield.learning.splits import Split, assign_splits
+from farfield.learning.splits import Split, assign_splits, filled
 
 _MOST_FITTED_CELLS = 5_000_000
 
@@ -42,4 +42,4 @@ def scoring_sets(dataset: Dataset, card: Card) -> dict[str, np.ndarray]:
         sets["random_test"] = splits[:, 0] == Split.RANDOM_TEST
     else:
         sets["seen"] = ~new_site & ~new_time
-    return {name: chosen for name, chosen in sets.items() if chosen.any()}
+    return filled(sets, dataset)

@@ -1,26 +1,21 @@
-"""Build one shard: a footprint and the network's inputs for each site and time."""
+"""The sample of a site and time: a footprint, and the network's inputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from farfield.earth.places import place_name, sequence_point
-from farfield.factory.fanout import available_cores, fan_out
 from farfield.factory.seeds import identity_hash
-from farfield.factory.settings import recorded, require_unchanged
-from farfield.factory.shards import Shard
+from farfield.factory.simulation import Simulator
 from farfield.factory.sites import Site, site_at
-from farfield.factory.store import write_shard
 from farfield.files.errors import InputError
-from farfield.files.provenance import provenance
 from farfield.files.times import parse_time, seconds_of, time_of
 from farfield.footprint.cells import Cells
-from farfield.footprint.config import FootprintDataset, Region
+from farfield.footprint.config import FootprintConfig, FootprintDataset, Region
 from farfield.footprint.frames import Frames
 from farfield.footprint.inputs import surface_fields
 from farfield.footprint.options import GENERATED
@@ -31,51 +26,41 @@ from farfield.footprint.weather.generated import GeneratedWeather
 from farfield.footprint.weather.opening import read_weather
 from farfield.footprint.weather.source import Weather
 
-_CELLS_A_WORKER = 400_000  # between writes
 _SCALE_HEIGHT_M = 8400
 
 
-def simulate(
-    settings: dict[str, Any],
-    shard: Shard,
-    target: Path,
-    workers: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
-) -> None:
-    recipe = FootprintDataset.model_validate(settings["recipe"])
-    require_unchanged(settings["checksums"], sampled=True)
-    generated = recipe.weather == GENERATED
-    weather = GeneratedWeather(recipe.seed) if generated else read_weather(recipe.weather)
-    sites = {index: _site(settings["sites"], index, recipe.region) for index in shard.sites}
-    from_files = any(site.file for site in sites.values())
-    # Times that are far apart share no weather, so none is kept for them.
-    shared = (
-        None
-        if from_files or (recipe.hours_between > recipe.hours and generated)
-        else Frames(weather, recipe.mixing_depth)
-    )
-    tasks = list(product(shard.sites, shard.members))
+class FootprintSimulator(Simulator):
+    code_version = FootprintConfig.code_versions["simulate"]
+    title = "Footprint dataset"
+    variables = layout.VARIABLES
 
-    def sample(task: tuple[int, int]) -> dict[str, Any]:
-        index, member = task
-        if from_files:
-            receptor, values = _stored(recipe, sites[index])
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self.recipe = recipe = FootprintDataset.model_validate(settings["recipe"])
+        generated = recipe.weather == GENERATED
+        self.weather = GeneratedWeather(recipe.seed) if generated else read_weather(recipe.weather)
+        self.shared = Frames(self.weather, recipe.mixing_depth) if recipe.shares_weather(self.from_files) else None
+        self.axes = layout.axes(recipe)
+        made = "the user's own files" if self.from_files else "from Farfield's particles"
+        self.comment = f"{self.weather.origin} The footprints are {made}."
+
+    def site_name(self, index: int) -> str:
+        return self.prepare(index).name
+
+    def prepare(self, index: int) -> Site:
+        return _site(self.settings["sites"], index, self.recipe.region)
+
+    def solve(self, prepared: Site, index: int, member: int) -> list[dict[str, Any]]:
+        recipe = self.recipe
+        if self.from_files:
+            receptor, values = _stored(recipe, prepared)
         else:
-            frames = shared or Frames(weather, recipe.mixing_depth)
-            receptor, values = _traced(recipe, frames, sites[index], member, (index + member) % recipe.twin_every == 0)
-        return values | _inputs(recipe, weather, receptor) | {"site_index": index, "member": member}
+            frames = self.shared or Frames(self.weather, recipe.mixing_depth)
+            receptor, values = _traced(recipe, frames, prepared, member, (index + member) % recipe.twin_every == 0)
+        return [values | _inputs(recipe, self.weather, receptor)]
 
-    def blocks() -> Iterator[dict[str, np.ndarray]]:
-        size = max(_CELLS_A_WORKER // recipe.cells**2, 4) * (workers or available_cores())
-        for first in range(0, len(tasks), size):
-            samples = fan_out(sample, tasks[first : first + size], workers)
-            yield {name: np.array([each[name] for each in samples]) for name in samples[0]}
-            if progress is not None:
-                progress(first + len(samples), len(tasks))
 
-    write_shard(
-        target, layout.VARIABLES, layout.axes(recipe), len(tasks), blocks(), _attributes(settings, weather, from_files)
-    )
+SIMULATOR = FootprintSimulator
 
 
 def _site(frozen: dict[str, Any], index: int, region: Region) -> Site:
@@ -114,7 +99,6 @@ def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, A
     from farfield.footprint.regridding import Edges, Regridder
     from farfield.footprint.stored import read_footprint  # xarray, which simulated shards are spared
 
-    require_unchanged(site.checksums)
     stored = read_footprint(Path(str(site.file)))
     if np.isnan(stored.height_m):
         raise InputError(f"{site.file}: is a column's footprint; FootNet learns only those of points")
@@ -147,9 +131,3 @@ def _inputs(recipe: FootprintDataset, weather: Weather, receptor: Receptor) -> d
         "time": seconds_of(receptor.time),
         "relief_m": _SCALE_HEIGHT_M * np.log(fields["surface_pressure"][0], dtype=float).std(),
     }
-
-
-def _attributes(settings: dict[str, Any], weather: Weather, from_files: bool) -> dict[str, Any]:
-    described = recorded(settings, ("weather",))
-    made = "The footprints are the user's own files." if from_files else "The footprints are from Farfield's particles."
-    return provenance("Footprint dataset", described) | {"part": "footprint", "comment": f"{weather.origin} {made}"}

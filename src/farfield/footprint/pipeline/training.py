@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -19,8 +19,11 @@ from farfield.learning.inference import predict
 from farfield.learning.model_file import Card, read_card, read_weights, save_model
 from farfield.learning.splits import plan_run
 
+if TYPE_CHECKING:
+    from farfield.learning.loop import Setup
 
-def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) -> None:
+
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: "Setup | None" = None) -> None:
     from farfield.learning.loop import fit  # Lightning, which merging the runs is spared
 
     config, compared_hours = FootprintModel.model_validate(settings["model"]), settings.get("history_hours")
@@ -31,7 +34,7 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
         heights_m = dataset.whole("height_m")
         card: Card = plan.card | {
             "part": "footprint",
-            "architecture": "footnet",
+            "architecture": config.network.custom or "footnet",
             "network": config.network.model_dump(),
             "normalisation": "the plume standardised, winds times wind_scale, depth in km, pressure in 1000 hPa",
             "history_hours": [hours for hours in dataset.config["history_hours"] if hours <= most_hours],
@@ -42,9 +45,9 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
         }
         card["ranges"]["height_m"] = [heights_m.min(), heights_m.max()]
         torch.manual_seed(plan.seed)
-        network = FootNet(config.network, len(card["history_hours"]))
+        network = FootNet(config.network, len(card["history_hours"]), dataset.config["cells"])
         training, validation = (examples(dataset, chosen, card) for chosen in (plan.training, plan.validation))
-        card["history"] = fit(network, training, validation, config.training, plan.seed)
+        card["history"] = fit(network, training, validation, config.training, plan.seed, setup)
         cut = _fitted_cut(network, dataset, plan.training, card)
         card["cut"] = cut if config.network.fitted_cut else 0.0
         card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
@@ -57,12 +60,14 @@ def _fitted_cut(network: FootNet, dataset: Dataset, training: np.ndarray, card: 
     """A mean squared error leaves a haze wherever a footprint might be. This cut empties as many cells as are empty."""
     chosen = np.isin(range(dataset.samples), fitting_samples(dataset, training))
     batches = examples(dataset, chosen, card, "log_foot").batches(batch_size(card))
-    targets, log_feet = map(
-        torch.cat, zip(*((predict(network, each), each["log_foot"]) for each in batches), strict=True)
-    )
+    targets, filled, empty = np.empty(chosen.sum() * dataset.config["cells"] ** 2, np.float32), 0, 0
+    for batch in batches:
+        predicted = predict(network, batch).numpy().ravel()
+        targets[filled : filled + predicted.size] = predicted
+        filled, empty = filled + predicted.size, empty + int((batch["log_foot"] == 0).sum())
     if not targets.any():
         raise InputError(f"{dataset.path}: training ended on empty footprints; lower training.learning_rate")
-    return float(np.quantile(targets.numpy(), (log_feet.numpy() == 0).mean()))
+    return float(np.quantile(targets, empty / filled, overwrite_input=True))
 
 
 def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:

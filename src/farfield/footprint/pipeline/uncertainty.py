@@ -7,7 +7,7 @@ import numpy as np
 
 from farfield.factory.store import open_dataset
 from farfield.footprint.footnet import Ensemble, batch_size, footprints_of, load_model
-from farfield.footprint.inputs import CHANNELS
+from farfield.footprint.options import CHANNELS, MOST_PERMUTED
 from farfield.footprint.pipeline import figures
 from farfield.footprint.pipeline.examples import examples, require_compatible
 from farfield.footprint.pipeline.layout import unpacked
@@ -19,8 +19,6 @@ from farfield.learning.coverage import Coverage
 from farfield.learning.inference import predict
 from farfield.learning.model_file import Card
 
-_MOST_FOOTPRINTS = 1000  # as the paper permutes
-
 
 def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path: Path, folder: Path) -> dict[str, Any]:
     network, card = load_model(model_path)
@@ -31,7 +29,7 @@ def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path
     with open_dataset(dataset_path) as dataset:
         require_compatible(dataset, card)
         name, chosen = next(iter(scoring_sets(dataset, card).items()))
-        chosen[random.permutation(np.flatnonzero(chosen))[_MOST_FOOTPRINTS:]] = False
+        chosen[random.permutation(np.flatnonzero(chosen))[MOST_PERMUTED:]] = False
         # Shuffled, so that a footprint's neighbour in its batch is a stranger to swap an input with.
         for batch in examples(dataset, chosen, card, "log_foot").batches(min(batch_size(card), 16), random):
             targets = predict(network, batch).numpy()

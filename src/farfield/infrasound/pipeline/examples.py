@@ -17,7 +17,7 @@ from farfield.learning.model_file import Card, read_card
 AXES = ("height_km", "profile_km", "range_km", "frequency_hz")
 
 
-def examples(dataset: Dataset, chosen: np.ndarray, *extra: str) -> Examples:
+def examples(dataset: Dataset, chosen: np.ndarray, *extra: str, first_sample: int = 0) -> Examples:
     """The chosen [sample, frequency] pairs. Batches also carry the `extra` variables."""
     frequencies_hz = dataset.whole("frequency_hz").astype(np.float32)
     labels = ("smoothed_tl_db", *extra)
@@ -28,7 +28,7 @@ def examples(dataset: Dataset, chosen: np.ndarray, *extra: str) -> Examples:
         arrays |= {name: variables[name][samples, columns] for name in labels}
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
-    return Examples(dataset, ("c_ratio", *labels), collate, chosen)
+    return Examples(dataset, ("c_ratio", *labels), collate, chosen, first_sample)
 
 
 def load_model(path: Path, dataset: Dataset) -> tuple[Crnn, Card]:
@@ -43,4 +43,4 @@ def load_model(path: Path, dataset: Dataset) -> tuple[Crnn, Card]:
             f"model is for {trained['range_km']:g} km at {lowest_hz:g} to {highest_hz:g} Hz; "
             "train another, or use `farfield infrasound tl`"
         )
-    return restored(path, lambda _: Crnn(CrnnConfig.model_validate(card["network"]), *card["shape"])), card
+    return restored(path, lambda _: Crnn(CrnnConfig.model_validate(card["network"]), *card["shape"]), card), card

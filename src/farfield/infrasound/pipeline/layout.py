@@ -3,11 +3,10 @@
 import numpy as np
 
 from farfield.factory.store import SAMPLE, SAMPLE_IDENTITY, Variable
-from farfield.infrasound.atmosphere import PROFILE_SPACING_KM
 from farfield.infrasound.config import InfrasoundDataset
+from farfield.infrasound.options import PROFILE_SPACING_KM, STORED_HEIGHTS, STORED_RANGE_STEP_KM
 
-RANGE_STEP_KM = 5
-HEIGHTS_KM = np.linspace(0, 129.9, 433)
+HEIGHTS_KM = np.linspace(0, 129.9, STORED_HEIGHTS)
 # A twin is the same slice at a frequency higher by this factor: the same ducts, but other fringes.
 TWIN_FREQUENCY_RATIO = 1.03
 _CURVE = (SAMPLE, "frequency_hz", "range_km")
@@ -17,9 +16,15 @@ VARIABLES = SAMPLE_IDENTITY | {
     "range_km": Variable(("range_km",), float, "range from the source", "km"),
     "height_km": Variable(("height_km",), float, "height above the ground", "km"),
     "profile_km": Variable(("profile_km",), float, "range of the profile", "km"),
-    "latitude": Variable((SAMPLE,), float, "latitude of the source; NaN for a file", "degrees_north"),
-    "longitude": Variable((SAMPLE,), float, "longitude of the source; NaN for a file", "degrees_east"),
-    "time": Variable((SAMPLE,), float, "time of the climatology; NaN for a file", "seconds since 1970-01-01"),
+    "latitude": Variable(
+        (SAMPLE,), float, "latitude of the source; NaN for a file", "degrees_north", may_be_missing=True
+    ),
+    "longitude": Variable(
+        (SAMPLE,), float, "longitude of the source; NaN for a file", "degrees_east", may_be_missing=True
+    ),
+    "time": Variable(
+        (SAMPLE,), float, "time of the climatology; NaN for a file", "seconds since 1970-01-01", may_be_missing=True
+    ),
     "direction_deg": Variable((SAMPLE,), float, "azimuth of the path at the source", "degree"),
     "projection_deg": Variable((SAMPLE,), np.int32, "90 keeps the along-path wind and 270 reverses it", "degree"),
     "c_ratio": Variable(
@@ -29,7 +34,7 @@ VARIABLES = SAMPLE_IDENTITY | {
     "tl_db": Variable(_CURVE, np.int16, "transmission loss re the free field at 1 km", "dB", 0.01),
     "smoothed_tl_db": Variable(_CURVE, np.int16, "80-km running mean of the loss, capped at 100 dB", "dB", 0.01),
     "twin_smoothed_tl_db": Variable(
-        _CURVE, np.int16, "smoothed loss at a 3 % higher frequency; some samples", "dB", 0.01
+        _CURVE, np.int16, "smoothed loss at a 3 % higher frequency; some samples", "dB", 0.01, may_be_missing=True
     ),
     "paper_zero_db": Variable(_CURVE[:2], np.float32, "level that the CRNN's paper subtracts from the loss", "dB"),
 }
@@ -38,7 +43,7 @@ VARIABLES = SAMPLE_IDENTITY | {
 def axes(recipe: InfrasoundDataset) -> dict[str, np.ndarray]:
     return {
         "frequency_hz": np.array(recipe.frequencies_hz),
-        "range_km": np.arange(RANGE_STEP_KM, recipe.range_km + 1, RANGE_STEP_KM),
+        "range_km": np.arange(STORED_RANGE_STEP_KM, recipe.range_km + 1, STORED_RANGE_STEP_KM),
         "height_km": HEIGHTS_KM,
         "profile_km": np.arange(0, recipe.range_km, PROFILE_SPACING_KM),
     }

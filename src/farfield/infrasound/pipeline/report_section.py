@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from farfield.learning.report_blocks import Block, Heading, Paragraph, Picture, Table
+from farfield.learning.report_blocks import NO_HELD_OUT_SITE, Block, Heading, Paragraph, Picture, Table
 
 _PAPER_TRAINING_EXAMPLES = 42_000
 _SETS = {
@@ -49,15 +49,16 @@ def report_blocks(folder: Path) -> list[Block]:
 
 
 def _summary(scores: dict[str, Any]) -> list[Block]:
-    card, held_out = scores["model"], scores["sets"]["held_out_sites"]["all"]
+    card, (name, groups) = scores["model"], next(iter(scores["sets"].items()))
+    held_out = groups["all"]
     data, recipe = card["data"], card["data"]["config"]
     trained = data["examples"]["training"]
-    caveats = [scores["weather"]]
+    caveats = [scores["weather"]] + [NO_HELD_OUT_SITE] * (name != "held_out_sites")
     if trained < _PAPER_TRAINING_EXAMPLES / 2:
         caveats.append(f"These are small-scale scores: the paper trains on {_PAPER_TRAINING_EXAMPLES:,} examples.")
     return [
         Paragraph(
-            f"On sites that training never saw, the network's RMSE is {held_out['rmse_db']:.1f} dB. The baseline, "
+            f"{_SETS[name]}: the network's RMSE is {held_out['rmse_db']:.1f} dB. The baseline, "
             f"which is the training set's mean curve at each frequency, has {held_out['baseline_rmse_db']:.1f} dB."
         ),
         Paragraph(" ".join(caveats), warning=True),
@@ -65,7 +66,7 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
             f"The dataset has {data['sites']} sites × {len(recipe['directions_deg'])} directions × {data['members']} "
             f"members × {len(recipe['projections_deg'])} projections × {len(recipe['frequencies_hz'])} frequencies: "
             f"{sum(data['examples'].values()):,} solver runs to {recipe['range_km']} km, at "
-            f"{recipe['accuracy']} accuracy. The CRNN has {card['parameters']:,} parameters, and was trained on "
+            f"{recipe['accuracy']} accuracy. The network has {card['parameters']:,} parameters, and was trained on "
             f"{trained:,} of those runs."
         ),
         score_table(scores),
@@ -90,7 +91,7 @@ def _details(scores: dict[str, Any], folder: Path) -> list[Block]:
                 "Rows above the dashed line are downwind.",
             ),
         ]
-        if name == "held_out_sites":
+        if name == next(iter(scores["sets"])):
             blocks += [
                 Picture(folder / "examples.png", "Examples chosen by their rank in RMSE."),
                 Picture(folder / "errors.png", "Errors by range, wind and frequency. Whiskers span 5 to 95 %."),
@@ -108,7 +109,7 @@ def _uncertainty(result: dict[str, Any], folder: Path) -> list[Block]:
 
     solver_row = [["The solver, over members", *(solver[group] for group in groups)]] if solver else []
     return [
-        Heading("Uncertainty on held-out sites"),
+        Heading(f"Uncertainty: {_SETS[result['set']].lower()}"),
         Paragraph(
             f"Intervals are the mean ± 1.645 standard deviations, from {result['dropout_passes']} dropout passes and "
             f"{result['members']} gravity-wave members. They are the paper's, and are not calibrated: a true 90 % "
@@ -117,7 +118,7 @@ def _uncertainty(result: dict[str, Any], folder: Path) -> list[Block]:
         Table("Measured coverage of the nominal 90 % interval (%).", columns, rows("coverage_percent")),
         Table("Mean standard deviation (dB).", columns, rows("mean_sd_db") + solver_row),
         Picture(
-            folder / "bands.png", "One path at each of the first held-out sites, with both uncertainties together."
+            folder / "bands.png", "One path at each of the first sites of that set, with both uncertainties together."
         ),
     ]
 

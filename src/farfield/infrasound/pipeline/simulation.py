@@ -1,28 +1,21 @@
-"""Build one shard: sites × members × directions × projections, each solved at every frequency."""
+"""The samples of a site and member: directions × projections, each solved at every frequency."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Mapping
 from datetime import timedelta
-from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from farfield.factory.fanout import available_cores, fan_out
 from farfield.factory.seeds import random_stream
-from farfield.factory.settings import recorded, require_unchanged
-from farfield.factory.shards import Shard
+from farfield.factory.simulation import Simulator
 from farfield.factory.sites import Site, site_at
-from farfield.factory.store import write_shard
-from farfield.files.errors import InputError
-from farfield.files.provenance import provenance
 from farfield.files.times import parse_time, seconds_of
 from farfield.infrasound.atmosphere import Atmosphere, Slice
-from farfield.infrasound.config import InfrasoundDataset
+from farfield.infrasound.config import InfrasoundConfig, InfrasoundDataset
 from farfield.infrasound.gravity_waves import GravityWaves
 from farfield.infrasound.interpolation import resample
 from farfield.infrasound.medium import Medium
-from farfield.infrasound.options import SolverOptions
+from farfield.infrasound.options import STORED_RANGE_STEP_KM, SolverOptions
 from farfield.infrasound.pipeline import layout
 from farfield.infrasound.profile_file import read_atmosphere
 from farfield.infrasound.seasonal import Climatology
@@ -30,43 +23,43 @@ from farfield.infrasound.smoothing import paper_zero_db, smoothed_tl_db
 from farfield.infrasound.solver import solve
 from farfield.infrasound.weather_anomaly import WeatherAnomaly
 
-_TASKS_PER_WORKER = 48  # between writes: enough that the wait for the slowest is small
 _STRATOSPHERE = (layout.HEIGHTS_KM >= 30) & (layout.HEIGHTS_KM <= 60)
 
 
-def simulate(
-    settings: dict[str, Any],
-    shard: Shard,
-    target: Path,
-    workers: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
-) -> None:
-    recipe = InfrasoundDataset.model_validate(settings["recipe"])
-    sites = {index: site_at(settings["sites"], index) for index in shard.sites}
-    require_unchanged(settings["checksums"])
-    tasks = list(product(shard.sites, shard.members, range(len(recipe.directions_deg))))
+class InfrasoundSimulator(Simulator):
+    code_version = InfrasoundConfig.code_versions["simulate"]
+    title = "Infrasound transmission-loss dataset"
+    variables = layout.VARIABLES
 
-    def blocks() -> Iterator[dict[str, np.ndarray]]:
-        size = _TASKS_PER_WORKER * (workers or available_cores())
-        for first in range(0, len(tasks), size):
-            yield block(tasks[first : first + size])
-            if progress is not None:
-                progress(min(first + size, len(tasks)), len(tasks))
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self.recipe = recipe = InfrasoundDataset.model_validate(settings["recipe"])
+        self.axes, self.rows = layout.axes(recipe), len(recipe.directions_deg) * len(recipe.projections_deg)
+        if self.from_files:
+            weather = "Atmospheres are the user's own files"
+        else:
+            weather = "The weather is synthetic: NRLMSISE-00 and HWM14 climatology"
+            weather += " with random large-scale perturbations" * recipe.large_scale_perturbations
+        self.comment = weather + (", plus synthetic gravity waves." if recipe.gravity_waves.strength else ".")
 
-    def block(some: list[tuple[int, int, int]]) -> dict[str, np.ndarray]:
-        air = {index: _atmosphere(recipe, sites[index]) for index in {task[0] for task in some}}
-        results = fan_out(lambda task: _samples(recipe, sites[task[0]], air[task[0]], *task), some, workers)
-        samples = [sample for result in results for sample in result]
-        return {name: np.array([sample[name] for sample in samples]) for name in samples[0]}
+    def site_name(self, index: int) -> str:
+        return site_at(self.settings["sites"], index).name
 
-    samples = len(tasks) * len(recipe.projections_deg)
-    write_shard(target, layout.VARIABLES, layout.axes(recipe), samples, blocks(), _attributes(settings, recipe))
+    def prepare(self, index: int) -> tuple[Site, Atmosphere]:
+        site = site_at(self.settings["sites"], index)
+        return site, _atmosphere(self.recipe, site)
+
+    def solve(self, prepared: tuple[Site, Atmosphere], index: int, member: int) -> list[dict[str, Any]]:
+        directions = range(len(self.recipe.directions_deg))
+        return [row for direction in directions for row in _samples(self.recipe, *prepared, index, member, direction)]
+
+
+SIMULATOR = InfrasoundSimulator
 
 
 def _atmosphere(recipe: InfrasoundDataset, site: Site) -> Atmosphere:
     if site.latitude is None or site.longitude is None:
-        require_unchanged(site.checksums)
-        return read_atmosphere(str(site.file), recipe.header_file and Path(recipe.header_file).expanduser())
+        return read_atmosphere(str(site.file), recipe.header_file)
     random = random_stream(recipe.seed, site.name, site.date or "", "weather")
     shift = timedelta(hours=round(24 * recipe.date_spread_days * random.uniform(-1, 1)))
     time = parse_time(site.date) if site.date else recipe.date + shift
@@ -85,8 +78,6 @@ def _samples(
     placed = isinstance(atmosphere, Climatology)
     identity = {
         "site": site.name,
-        "site_index": site_index,
-        "member": member,
         "latitude": site.latitude if placed else np.nan,
         "longitude": site.longitude if placed else np.nan,
         "time": seconds_of(atmosphere.time) if isinstance(atmosphere, Climatology) else np.nan,
@@ -111,9 +102,7 @@ def _solved(recipe: InfrasoundDataset, path: Slice, name: str, with_twin: bool) 
     twins = [frequency * layout.TWIN_FREQUENCY_RATIO for frequency in frequencies] if with_twin else []
     medium = Medium(path, frequencies + twins, options, name)
     tl_db = np.stack([solve(medium, frequency, options, np.zeros(1))[:, 0] for frequency in frequencies + twins])
-    if not np.isfinite(tl_db).all():
-        raise InputError(f"{name}: the solver gave a value that is not finite; check this atmosphere")
-    kept, count = slice(layout.RANGE_STEP_KM - 1, None, layout.RANGE_STEP_KM), len(frequencies)
+    kept, count = slice(STORED_RANGE_STEP_KM - 1, None, STORED_RANGE_STEP_KM), len(frequencies)
     smoothed = smoothed_tl_db(tl_db, options.range_step_km)[:, kept]
     profiles = path.air.profile_at(layout.axes(recipe)["profile_km"])
     speed = resample(medium.speed.levels, medium.speed.values[profiles], layout.HEIGHTS_KM * 1000).T
@@ -126,14 +115,3 @@ def _solved(recipe: InfrasoundDataset, path: Slice, name: str, with_twin: bool) 
         "twin_smoothed_tl_db": smoothed[count:] if with_twin else np.full_like(smoothed, np.nan),
         "paper_zero_db": paper_zero_db(tl_db[:count], options.range_step_km),
     }
-
-
-def _attributes(settings: dict[str, Any], recipe: InfrasoundDataset) -> dict[str, Any]:
-    described = recorded(settings, ["header_file"])
-    if site_at(settings["sites"], 0).file:
-        weather = "Atmospheres are the user's own files"
-    else:
-        weather = "The weather is synthetic: NRLMSISE-00 and HWM14 climatology"
-        weather += " with random large-scale perturbations" * recipe.large_scale_perturbations
-    weather += ", plus synthetic gravity waves." if recipe.gravity_waves.strength else "."
-    return provenance("Infrasound transmission-loss dataset", described) | {"part": "infrasound", "comment": weather}

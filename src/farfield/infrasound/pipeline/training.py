@@ -1,7 +1,7 @@
 """Train one run of a CRNN."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -11,14 +11,18 @@ from farfield.infrasound.config import InfrasoundModel
 from farfield.infrasound.crnn import Crnn
 from farfield.infrasound.pipeline.examples import AXES, examples
 from farfield.learning.batches import Examples
-from farfield.learning.loop import fit
 from farfield.learning.model_file import best_run, save_model
 from farfield.learning.splits import plan_run
+
+if TYPE_CHECKING:
+    from farfield.learning.loop import Setup
 
 merge_runs = best_run
 
 
-def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) -> None:
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: "Setup | None" = None) -> None:
+    from farfield.learning.loop import fit  # Lightning, which merging the runs is spared
+
     config = InfrasoundModel.model_validate(settings["model"])
     with open_dataset(dataset_path) as dataset:
         shape = [len(dataset.whole(axis)) for axis in AXES]
@@ -28,10 +32,10 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) 
         torch.manual_seed(plan.seed)
         network = Crnn(config.network, *shape)
         _standardise(network, training)
-        history = fit(network, training, validation, config.training, plan.seed)
+        history = fit(network, training, validation, config.training, plan.seed, setup)
         card = plan.card | {
             "part": "infrasound",
-            "architecture": "crnn",
+            "architecture": config.network.custom or "crnn",
             "network": config.network.model_dump(),
             "shape": shape,
             "parameters": sum(parameter.numel() for parameter in network.parameters()),

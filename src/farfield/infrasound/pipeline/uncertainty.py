@@ -5,6 +5,7 @@ gravity-wave members. Both: the spread over passes and members together.
 """
 
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 
 from farfield.factory.store import open_dataset
+from farfield.files.errors import InputError
 from farfield.infrasound.config import UncertaintyConfig
 from farfield.infrasound.crnn import Crnn
 from farfield.infrasound.pipeline import figures
@@ -33,14 +35,18 @@ def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path
     with open_dataset(dataset_path) as dataset:
         network, card = load_model(model_path, dataset)
         frequencies_hz, members = dataset.whole("frequency_hz"), int(dataset.attributes["members"])
-        held_out = scoring_sets(dataset, len(frequencies_hz), card)["held_out_sites"]
-        site_index = dataset.whole("site_index")
+        name, chosen = next(iter(scoring_sets(dataset, len(frequencies_hz), card).items()))
+        edges = np.append(np.unique(dataset.whole("site_index"), return_index=True)[1], dataset.samples)
+        paths = len(dataset.config["directions_deg"]) * len(dataset.config["projections_deg"])
         torch.manual_seed(0)
-        for site in np.unique(site_index[held_out[:, 0]]):
-            at_site = examples(dataset, held_out & (site_index == site)[:, None])
+        for first, stop in pairwise(edges):
+            whole_members = chosen[first:stop].reshape(-1, paths * len(frequencies_hz)).all(axis=1)
+            if not whole_members.any():
+                continue
+            at_site = np.broadcast_to(np.repeat(whole_members, paths)[:, None], chosen[first:stop].shape)
             label, plain, mean, variance = (
-                array.reshape(members, -1, len(frequencies_hz), array.shape[-1])
-                for array in _run(network, at_site, passes)
+                array.reshape(-1, paths, len(frequencies_hz), array.shape[-1])
+                for array in _run(network, examples(dataset, at_site, first_sample=first), passes)
             )
             intervals = _intervals(label, plain, mean, variance)
             for method, (centre, sd) in intervals.items():
@@ -52,17 +58,18 @@ def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path
             if len(shown) < _PATHS_SHOWN:
                 centre, sd = intervals.get("both", intervals["dropout"])
                 path, column = 3 * len(shown) % label.shape[1], (len(shown) + 1) % len(frequencies_hz)
-                title = (
-                    f"{dataset.rows('site', np.flatnonzero(site_index == site)[:1])[0]}, {frequencies_hz[column]:g} Hz"
-                )
+                title = f"{dataset.rows('site', np.array([first]))[0]}, {frequencies_hz[column]:g} Hz"
                 shown.append(figures.Band(title, label[:, path, column], centre[0, path, column], sd[0, path, column]))
+        if not shown:
+            raise InputError(f"{dataset_path}: has no held-out site or member; add sites or members")
         figures.draw_bands(folder / "bands.png", dataset.whole("range_km"), shown)
     methods: dict[str, dict[str, Any]] = defaultdict(dict)
     for (method, group), totals in coverage.items():
         summary = totals.summary()
         methods[method][group] = {"coverage_percent": summary["coverage_percent"], "mean_sd_db": summary["mean_sd"]}
     solver = {group: row["mean_sd_db"] for group, row in methods.pop("solver", {}).items()}
-    return {"dropout_passes": passes, "members": members, "methods": methods, "solver_member_sd_db": solver}
+    about = {"set": name, "dropout_passes": passes, "members": members}
+    return about | {"methods": methods, "solver_member_sd_db": solver}
 
 
 def _run(network: Crnn, chosen: Examples, passes: int) -> list[np.ndarray]:

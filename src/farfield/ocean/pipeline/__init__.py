@@ -4,7 +4,7 @@ from farfield.lazy import lazy_exports
 
 _EXPORTS = {
     "draw_cases": "cases",
-    "simulate": "simulation",
+    "SIMULATOR": "simulation",
     "build_examples": "assembly",
     "tune": "tuning",
     "train": "training",

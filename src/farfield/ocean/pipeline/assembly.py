@@ -3,18 +3,18 @@
 Area Statistics is tuned on the way, on the training cases.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 
-from farfield.factory.fanout import available_cores, fan_out
-from farfield.factory.shards import Shard
-from farfield.factory.store import open_shard, require_complete, write_shard
+from farfield.factory.assembly import Shards
+from farfield.factory.fanout import fan_out, worker_count
+from farfield.factory.simulation import for_sites
+from farfield.factory.store import packed, write_samples
 from farfield.files.atomic import atomic_path
 from farfield.files.errors import InputError
 from farfield.ocean import pdfs
@@ -23,67 +23,58 @@ from farfield.ocean.config import OceanDataset
 from farfield.ocean.environment import Scene
 from farfield.ocean.grid import resolution_for
 from farfield.ocean.pipeline import layout
-from farfield.ocean.pipeline.cases import Case, recipe_of, require_inputs_unchanged
-from farfield.ocean.pipeline.simulation import attributes
+from farfield.ocean.pipeline.cases import Case, case_at
+from farfield.ocean.pipeline.simulation import OceanSimulator
 from farfield.ocean.receivers import Receivers
 
 BOX_LENGTHS_M = np.array([250, 500, 1000, 1500, 2000, 3000, 5000, 7500, 10_000, 15_000, 25_000.0])
 BOX_HEIGHTS_M = np.array([25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500, 2500.0])
 _QUIET_SHARE = 0.95
-_CASES_PER_WORKER = 4
+_CASES_PER_WORKER, _MEMBERS_A_READ = 4, 1000
 
 
-def build_examples(
-    counts: dict[str, Any], settings: dict[str, Any], shards: Sequence[Path], target: Path, workers: int | None = None
-) -> None:
-    """`counts` holds the dataset's `sites`, `members` and `identity`, and `settings` those of its shards."""
-    sites, members, recipe = counts["sites"], counts["members"], recipe_of(settings)
-    require_complete(shards, sites, members, target)
-    require_inputs_unchanged(settings)
-    axes, box_l1 = layout.axes(recipe, members), np.zeros((len(BOX_LENGTHS_M), len(BOX_HEIGHTS_M)))
-    shards_of = defaultdict(list)
-    for path in sorted(shards, key=lambda path: Shard.named(path.stem).members.start):
-        for index in Shard.named(path.stem).sites:
-            shards_of[index].append(path)
+def build_examples(shards: Shards, target: Path, workers: int | None = None) -> None:
+    """A case is left out only if every one of its realisations failed."""
+    recipe = OceanSimulator(for_sites(shards.simulation, range(shards.sites))).recipe
+    failed = Counter(failure.site_index for failure in shards.failures)
+    kept = [index for index in range(shards.sites) if failed[index] < shards.members]
+    axes, about = layout.axes(recipe, shards.members), shards.attributes()
 
-    def blocks() -> Iterator[dict[str, np.ndarray]]:
-        size = _CASES_PER_WORKER * (workers or available_cores())
-        for first in range(0, sites, size):
-            cases = {index: Case(**settings["cases"][index]) for index in range(first, min(first + size, sites))}
-            tasks = [(case, case.scene(recipe), _tallies(shards_of[i], i, case, axes)) for i, case in cases.items()]
-            samples, errors = zip(*fan_out(lambda task: _sample(recipe, axes, *task), tasks, workers), strict=True)
-            box_l1[:] += sum(errors)
-            yield {name: np.array([sample[name] for sample in samples]) for name in samples[0]}
-
-    about = attributes(settings, recipe) | {key: counts[key] for key in ("sites", "members", "identity")}
-    with atomic_path(target) as partial:
-        write_shard(partial, layout.VARIABLES, axes, sites, blocks(), about)
+    def blocks() -> Iterator[tuple[int, dict[str, np.ndarray]]]:
+        size, box_l1 = _CASES_PER_WORKER * worker_count(workers), np.zeros((len(BOX_LENGTHS_M), len(BOX_HEIGHTS_M)))
+        for first in range(0, len(kept), size):
+            cases = {index: case_at(shards.simulation, index) for index in kept[first : first + size]}
+            tasks = [(case, case.scene(recipe), _tallies(shards, i, case, axes)) for i, case in cases.items()]
+            results = fan_out(lambda task: _sample(recipe, axes, *task), tasks, workers)
+            for row, (sample, errors) in enumerate(results, start=first):
+                box_l1 += errors
+                yield row, {name: packed(np.array([each]), layout.VARIABLES[name]) for name, each in sample.items()}
         if not box_l1.any():
             raise InputError(f"{target}: no case falls in the training set; add sites, or lower test_share")
         length, height = np.unravel_index(box_l1.argmin(), box_l1.shape)
-        with netCDF4.Dataset(partial, "a") as file:
-            file.setncatts({"area_length_m": BOX_LENGTHS_M[length], "area_height_m": BOX_HEIGHTS_M[height]})
+        about.update(area_length_m=BOX_LENGTHS_M[length], area_height_m=BOX_HEIGHTS_M[height])
+
+    with atomic_path(target) as partial:
+        write_samples(partial, layout.VARIABLES, axes, len(kept), blocks(), about)
 
 
-def _realisations(shards: list[Path], index: int, name: str) -> Iterator[np.ndarray]:
-    for path in shards:
-        shard = Shard.named(path.stem)
-        with open_shard(path) as file:
-            first = (index - shard.sites.start) * len(shard.members)
-            yield from file[name][first : first + len(shard.members)]
-
-
-def _tallies(shards: list[Path], index: int, case: Case, axes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _tallies(shards: Shards, index: int, case: Case, axes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The case's counts, and the L1 from them of its twin ensemble's first so many realisations."""
-    shape, sizes = (len(axes["range_m"]), layout.LEVELS), axes["cheap_members"].tolist()
-    histograms, twin = pdfs.Histograms(shape), pdfs.Histograms(shape)
-    for bins in _realisations(shards, index, "bins"):
-        histograms.add(bins)
+    shape, sizes = (len(axes["range_m"]), layout.LEVELS), axes["cheap_members"]
+    histograms, twin, tested = pdfs.Histograms(shape), pdfs.Histograms(shape), case.set != "training"
+    cheap_pdfs, members = list[np.ndarray](), 0
+    for block in shards.blocks(index, ["bins", "twin_bins"][: 1 + tested], _MEMBERS_A_READ):
+        for bins in block["bins"]:
+            histograms.add(bins)
+        for bins in block.get("twin_bins", ()):
+            twin.add(bins)
+            members += 1
+            if members == sizes[len(cheap_pdfs)]:
+                cheap_pdfs.append(pdfs.normalised(twin.counts))
     cheap_l1, pdf = np.full((len(sizes), *shape), np.nan, np.float32), pdfs.normalised(histograms.counts)
-    for size, bins in enumerate(() if case.set == "training" else _realisations(shards, index, "twin_bins"), start=1):
-        twin.add(bins)
-        if size in sizes:
-            cheap_l1[sizes.index(size)] = pdfs.l1_distance(pdfs.normalised(twin.counts), pdf)
+    if tested:  # after failures the largest ensembles are those that there are
+        cheap_pdfs += [pdfs.normalised(twin.counts)] * (len(sizes) - len(cheap_pdfs))
+        cheap_l1[:] = [pdfs.l1_distance(each, pdf) for each in cheap_pdfs]
     return {"counts": histograms.counts, "cheap_l1": cheap_l1}
 
 
@@ -93,6 +84,8 @@ def _sample(
     """The case's row of the dataset, and its summed L1 for each box of Area Statistics."""
     receivers = layout.case_receivers(recipe, case.name, scene)
     baseline, counts = solve_baseline(scene, resolution_for(recipe.accuracy)), tallies["counts"][: receivers.shape[0]]
+    if not np.isfinite(baseline.tl_db).all():
+        raise InputError(f"{case.name}: the unperturbed loss is not finite; check this case's environment")
     total = counts.sum(axis=-1)
     within_angle = ~receivers.steep_from(scene.source_depth_m)
     # A receiver that most realisations bury has too few to judge by.

@@ -1,6 +1,7 @@
 """Draw cases by the paper's rules, and put them in an order whose every beginning represents them all."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from farfield.earth.geodesics import follow_geodesic
 from farfield.earth.places import place_name
+from farfield.factory.checksums import require_unchanged
 from farfield.factory.seeds import random_stream, unit_hash
-from farfield.factory.settings import require_unchanged
 from farfield.factory.sites import Site
 from farfield.files.errors import InputError
 from farfield.ocean.config import OceanDataset
@@ -47,29 +48,30 @@ class Case:
         return Scene(environment, self.frequency_hz, self.source_depth_m)
 
 
-def recipe_of(settings: dict[str, Any]) -> OceanDataset:
-    return OceanDataset.model_validate(settings["recipe"] | {"sites": {"count": 1}})  # frozen settings hold no count
+def case_at(simulation: Mapping[str, Any], index: int) -> Case:
+    """A file may have moved since its case was drawn."""
+    listed = simulation["sites"].get("list")
+    return Case(**simulation["cases"][index] | {"file": listed and listed[index]["file"]})
 
 
-def draw_cases(settings: dict[str, Any]) -> list[dict[str, Any]]:
-    recipe = recipe_of(settings)
-    require_inputs_unchanged(settings)
+def draw_cases(settings: dict[str, Any], rounds: int = 1) -> list[dict[str, Any]]:
+    """For a simulation's settings."""
+    recipe = OceanDataset.model_validate(settings["recipe"])
+    for owner in (settings, *settings["sites"].get("list", [])):
+        require_unchanged(owner["checksums"])
     if "list" in settings["sites"]:
         sites = [Site(**site) for site in settings["sites"]["list"]]
         cases = [_file_case(recipe, site) if site.file else _drawn(recipe, site, site.name)[0] for site in sites]
         places = [unit_hash(recipe.seed, "set", case.site) for case in cases]
     else:
-        drawn = [_drawn(recipe, None, index) for index in range(recipe.cases.candidates)]
-        cases = [drawn[index][0] for index in representative_order(np.array([traits for _, traits in drawn]))]
+        cases, size = [], recipe.cases.candidates
+        for first in range(0, rounds * size, size):  # each round is ordered alone, so more change none
+            drawn = [_drawn(recipe, None, index) for index in range(first, first + size)]
+            cases += [drawn[index][0] for index in representative_order(np.array([traits for _, traits in drawn]))]
         # Each run of 30 cases takes every place once, so that the sets keep their shares at any count.
         places = [(index * 11 % 30 + 0.5) / 30 for index in range(len(cases))]
     sets = np.searchsorted([1 - 2 * recipe.test_share, 1 - recipe.test_share], places)
     return [asdict(replace(case, set=SETS[index])) for case, index in zip(cases, sets, strict=True)]
-
-
-def require_inputs_unchanged(settings: dict[str, Any]) -> None:
-    for owner in (settings, *settings["sites"].get("list", [])):
-        require_unchanged(owner["checksums"])
 
 
 def representative_order(traits: np.ndarray) -> list[int]:
@@ -134,4 +136,6 @@ def _checked(recipe: OceanDataset, case: Case) -> tuple[Case, list[float]]:
     grain_phi = environment.seabed.grain_phi.mean() if isinstance(environment.seabed, Sediment) else 0.0
     up = follow_geodesic(case.latitude or 0, case.longitude or 0, 0, np.zeros(1)).local_axes()[2, 0]
     traits = [*up, depth_m.mean(), math.log(depth_m.std() + 10), grain_phi, case.frequency_hz]
+    if range_km < case.range_km:  # a shorter path is sampled at other points, and one of them may be land
+        replace(case, range_km=range_km).scene(recipe)
     return replace(case, range_km=range_km), traits

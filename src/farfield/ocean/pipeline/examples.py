@@ -11,11 +11,11 @@ from farfield.factory.seeds import unit_hash
 from farfield.factory.store import Dataset
 from farfield.files.errors import InputError
 from farfield.learning.batches import Batch, Examples
-from farfield.learning.inference import best_device, predict
+from farfield.learning.inference import predict
 from farfield.learning.model_file import Card
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import RANGE_STEP_M, Baseline
-from farfield.ocean.config import Patch
+from farfield.ocean.config import MIXED_CASES, Patch
 from farfield.ocean.network import FoldEnsemble, load_ensemble
 from farfield.ocean.patches import Fields, network_inputs
 from farfield.ocean.pipeline.cases import SETS
@@ -27,7 +27,7 @@ _FIELDS = ("baseline_tl_db", "wet", "depth_step_m", "frequency_hz")
 _BATCH_EXAMPLES = 8192
 
 
-def examples(dataset: Dataset, chosen: np.ndarray, patch: Patch) -> Examples:
+def examples(dataset: Dataset, chosen: np.ndarray, patch: Patch, first_case: int = 0) -> Examples:
     """The receivers marked in `chosen`, which is [case, range, level]."""
     range_index = np.rint(dataset.whole("range_m") / RANGE_STEP_M).astype(np.int64) - 1
 
@@ -40,7 +40,9 @@ def examples(dataset: Dataset, chosen: np.ndarray, patch: Patch) -> Examples:
         pdf = pdfs.normalised(variables["counts"][cases, ranges, levels])
         return {"inputs": torch.from_numpy(inputs), "pdf": torch.from_numpy(pdf)}
 
-    return Examples(dataset, (*_FIELDS, "depth_m", "counts"), collate, chosen.reshape(len(chosen), -1))
+    return Examples(
+        dataset, (*_FIELDS, "depth_m", "counts"), collate, chosen.reshape(len(chosen), -1), first_case, MIXED_CASES
+    )
 
 
 def fold_of_cases(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
@@ -75,7 +77,7 @@ def load_model(path: Path, dataset: Dataset) -> tuple[FoldEnsemble, Card]:
     sources = (dataset.whole(name) for name in ("name", "frequency_hz", "source_depth_m", "range_km"))
     for name, *source in zip(*sources, strict=True):
         require_trained_for(path, card, f"{dataset.path}, case {name}", *source, "train another model")  # type: ignore[call-arg]
-    return network.to(best_device()), card
+    return network, card
 
 
 def held_out_cases(dataset: Dataset, network: FoldEnsemble, card: Card) -> Iterator[TestCase]:
@@ -86,9 +88,7 @@ def held_out_cases(dataset: Dataset, network: FoldEnsemble, card: Card) -> Itera
     if not len(indices):
         raise InputError(f"{dataset.path}: has no test case that the model did not train on; add sites")
     for index in indices.tolist():
-        chosen = np.zeros_like(scored)
-        chosen[index] = scored[index]
-        batches = list(examples(dataset, chosen, network.config.patch).batches(_BATCH_EXAMPLES))
+        batches = list(examples(dataset, scored[index, None], network.config.patch, index).batches(_BATCH_EXAMPLES))
         tl_db, wet, depth_step_m, depth_m = (
             dataset.rows(name, np.array([index]))[0] for name in (*_FIELDS[:3], "depth_m")
         )

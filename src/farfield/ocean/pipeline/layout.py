@@ -7,9 +7,9 @@ from farfield.factory.store import SAMPLE, SAMPLE_IDENTITY, Variable
 from farfield.ocean import baseline, pdfs
 from farfield.ocean.config import OceanDataset
 from farfield.ocean.environment import Scene
+from farfield.ocean.options import LEVELS
 from farfield.ocean.receivers import Receivers, steps_to
 
-LEVELS = 32
 CHEAP_SHARES = np.array([0.02, 0.05, 0.1, 0.25, 1.0])  # of the twin ensemble; the whole of it gives the noise floor
 _GRID = (SAMPLE, "range_m", "level")
 _AXES = {

@@ -40,8 +40,9 @@ class Tally:
         network, area = (sums[method][sums["area"] > 0] for method in ("network", "area"))
         if not len(area):
             return {"cases": 0, "examples": 0}
-        resampled = np.random.default_rng(0).integers(len(area), size=(2000, len(area)))
-        ratios = network[resampled].sum(axis=1) / area[resampled].sum(axis=1)
+        random = np.random.default_rng(0)
+        draws = (random.integers(len(area), size=(100, len(area))) for _ in range(20))
+        ratios = np.concatenate([network[cases].sum(axis=1) / area[cases].sum(axis=1) for cases in draws])
         totals = {method: max(histogram.sum(), 1) for method, histogram in counts.items()}
         return {
             "cases": len(area),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -12,24 +12,30 @@ from farfield.factory.seeds import identity_hash
 from farfield.factory.store import Dataset, open_dataset
 from farfield.learning.batches import Examples
 from farfield.learning.model_file import Card, read_card, read_weights, save_model
+from farfield.learning.splits import data_card
 from farfield.ocean.config import OceanModel
 from farfield.ocean.network import PdfNetwork
 from farfield.ocean.pipeline.examples import examples, fold_of_cases
 
+if TYPE_CHECKING:
+    from farfield.learning.loop import Setup
+
 _STATISTICS_BATCHES, _STATISTICS_BATCH_SIZE = 10, 2048
 
 
-def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path) -> None:
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: "Setup | None" = None) -> None:
     """`settings["tuned"]`, if there is one, replaces the model's network and training."""
-    config = OceanModel.model_validate(settings["model"] | settings.get("tuned", {}).get("best", {}))
+    config = OceanModel.model_validate(settings["model"] | (settings.get("tuned") or {}).get("best", {}))
     with open_dataset(dataset_path) as dataset:
-        network, history = fit_fold(dataset, config, run)
+        network, history = fit_fold(dataset, config, run, setup)
         card = _card(dataset, config) | {"run": run, "history": history}
     card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
     save_model(target, network.state_dict(), card)
 
 
-def fit_fold(dataset: Dataset, config: OceanModel, fold: int) -> tuple[PdfNetwork, list[dict[str, float]]]:
+def fit_fold(
+    dataset: Dataset, config: OceanModel, fold: int, setup: "Setup | None" = None
+) -> tuple[PdfNetwork, list[dict[str, float]]]:
     from farfield.learning.loop import fit  # Lightning takes seconds to import, which merging is spared
 
     dataset.require_part("ocean")
@@ -42,7 +48,7 @@ def fit_fold(dataset: Dataset, config: OceanModel, fold: int) -> tuple[PdfNetwor
     torch.manual_seed(seed)
     network = PdfNetwork(config.network)
     _standardise(network, training, seed)
-    return network, fit(network, training, validation, config.training, seed)
+    return network, fit(network, training, validation, config.training, seed, setup)
 
 
 def _standardise(network: PdfNetwork, training: Examples, seed: int) -> None:
@@ -56,10 +62,7 @@ def _standardise(network: PdfNetwork, training: Examples, seed: int) -> None:
 
 def _card(dataset: Dataset, config: OceanModel) -> Card:
     about, training = dataset.attributes, dataset.whole("set") == "training"
-    data = {name: about[name] for name in ("identity", "comment")} | {
-        key: int(about[key]) for key in ("sites", "members")
-    }
-    data |= {"config": dataset.config, "training_sites": sorted(set(dataset.whole("site")[training]))}
+    data = data_card(dataset, dataset.whole("site")[training])
     data |= {"training_cases": int(training.sum()), "training_examples": int(dataset.whole("example")[training].sum())}
     ranges = {"range_km": [0, float(dataset.whole("range_km").max())]}
     for key in ("frequency_hz", "source_depth_m"):
@@ -68,7 +71,7 @@ def _card(dataset: Dataset, config: OceanModel) -> Card:
         ranges[key] = [float(min(values)), float(max(values))]
     return {
         "part": "ocean",
-        "architecture": "patch_mlp",
+        "architecture": config.network.custom or "patch_mlp",
         "network": config.network.model_dump(),
         "training": config.training.model_dump(),
         "normalisation": "relative to the patch's mean level; means and spreads are stored with the weights",

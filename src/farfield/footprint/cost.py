@@ -1,0 +1,96 @@
+"""The work of each footprint job, from the config alone."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from farfield.factory.cost import START_MEMORY_MB, Work
+from farfield.factory.shards import Shard
+from farfield.footprint.config import FootprintDataset, FootprintModel
+from farfield.footprint.options import CHANNELS, FIELDS, KEPT_WEATHER_BYTES, MOST_PERMUTED, examples_at_once
+from farfield.learning.cost import INDEX_BYTES, Size, buffered_bytes
+
+_CROWDED_HOURS = 3  # while particles are still in the lowest layers, where they take the most steps
+
+
+class Costs:
+    def __init__(self, dataset: FootprintDataset, simulation: Mapping[str, Any], sites: int) -> None:
+        self.dataset, self.sites, self.samples = dataset, sites, sites * dataset.members
+        self.cells = dataset.cells**2
+        self.inputs = self.cells * len(FIELDS) * len(dataset.history_hours)
+        self.values = self.inputs + 2 * self.cells  # of a sample
+
+    def simulate(self, shard: Shard) -> Work:
+        dataset, hours, from_files = self.dataset, self.dataset.hours, bool(self.dataset.sites.files)
+        runs = 0 if from_files else shard.size * (1 + 1 / dataset.twin_every)
+        operations = {
+            "python.start_footprint": 1,
+            "python.footprint": shard.size,
+            "python.footprint_input": shard.size * self.inputs,
+            "python.footprint_hour": runs * hours,
+            "particles.hour": runs * dataset.particles * hours,
+            "particles.crowded_hour": runs * dataset.particles * min(hours, _CROWDED_HOURS),
+            # The cloud spreads each way about in step with time, so the weather read in all grows as its cube.
+            "particles.weather_node": runs * hours**3,
+            "particles.gridded_cell": runs * self.cells * min(hours, 12),
+        }
+        shared_mb = KEPT_WEATHER_BYTES / 1e6 if dataset.shares_weather(from_files) else 0
+        disk_bytes = shard.size * (0.75 * self.inputs + 0.8 * self.cells + 700) + 50_000  # compressed
+        thread_mb = 25 + 40 * self.values / 1e6 + hours**2 / 30 + dataset.particles / 1000
+        return Work(operations, START_MEMORY_MB["numba"] + shared_mb, disk_bytes, shard.size, thread_mb)
+
+    def assemble(self) -> Work:
+        operations = {"python.start_netcdf": 1, "python.joined_site": self.sites}
+        operations["python.unzipped_value"] = self.samples * self.values
+        return Work(operations, START_MEMORY_MB["netcdf"] + 50, self.samples * (2 * self.values + 100) + 30_000)
+
+    def _size(self, model: FootprintModel, history_hours: int | None = None) -> Size:
+        most_hours = model.network.history_hours if history_hours is None else history_hours
+        channels = len(CHANNELS) * sum(hours <= most_hours for hours in self.dataset.history_hours)
+        down = model.network.widths
+        up = [width // 2 for width in down]
+        layers = [(len(down), 9, down[-1], down[-1]), (len(down), 9, down[-1], up[-1])]  # level, kernel, in, out
+        for level, ((before, skip), (width, below)) in enumerate(
+            zip(pairwise([channels, *down]), pairwise([*up, up[-1]]), strict=True)
+        ):
+            layers += [(level, 9, before, skip), (level, 9, skip, skip), (level + 1, 1, below, 4 * width)]
+            layers += [(level, 9, skip + width, width), (level, 9, width, width)]
+        return Size(
+            "footprint",
+            sum(kernel * before * after for _, kernel, before, after in layers),
+            sum(self.cells / 4**level * kernel * before * after for level, kernel, before, after in layers),
+            sum(self.cells / 4**level * after for level, _, _, after in layers),
+            channels * self.cells,
+        )
+
+    def _held_mb(self, samples: float) -> float:
+        return (buffered_bytes(samples, 4 * self.values) + self.samples * INDEX_BYTES) / 1e6
+
+    def _strictest(self, model: FootprintModel) -> float:
+        return self.samples * model.split.held_out_sites * model.split.held_out_times
+
+    def train(self, model: FootprintModel, history_hours: int | None = None) -> Work:
+        split, size = model.split, self._size(model, history_hours)
+        samples = self.samples * (1 - split.held_out_sites) * (1 - split.held_out_times)
+        training = samples * (1 - split.validation - split.random_test)
+        held_bytes = (
+            2 * buffered_bytes(training, 4 * self.values, model.training.batch_size) + self.samples * INDEX_BYTES
+        )
+        more = {"python.footprint_scored_cell": self._strictest(model) * self.cells}
+        return size.training(training, samples * split.validation, model.training, held_bytes + 3e7, more)
+
+    def evaluate(self, model: FootprintModel) -> Work:
+        split, size = model.split, self._size(model)
+        scored = self.samples * (1 - (1 - split.held_out_sites) * (1 - split.held_out_times) * (1 - split.random_test))
+        more = {"python.start_footprint_evaluate": 1, "python.footprint_scored_cell": scored * self.cells}
+        more["python.footprint_scored"] = scored
+        weights_bytes, batch = 4 * model.runs * size.parameters, examples_at_once(self.dataset.cells)
+        memory_mb = 40 + self._held_mb(scored) + 3 * weights_bytes / 1e6
+        return size.passes(scored * model.runs, batch, more, memory_mb, weights_bytes + 3e5)
+
+    def uncertainty(self, model: FootprintModel) -> Work:
+        size, chosen = self._size(model), min(self._strictest(model), MOST_PERMUTED)
+        examples = chosen * (1 + size.inputs / self.cells)  # once plainly, and once for each permuted channel
+        more = {"python.start_figure": 1, "python.footprint_permuted_cell": examples * self.cells}
+        memory_mb = self._held_mb(chosen) + 4 * model.runs * size.parameters / 1e6
+        return size.passes(examples * model.runs, min(examples_at_once(self.dataset.cells), 16), more, memory_mb, 6e4)

@@ -1,0 +1,137 @@
+"""The work of each ocean job, from the config and a coarse map of depth."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from importlib import resources
+from itertools import pairwise, product
+from statistics import fmean
+from typing import Any
+
+from farfield.factory.cost import START_MEMORY_MB, Work
+from farfield.factory.shards import Shard
+from farfield.learning.cost import Size, buffered_bytes
+from farfield.ocean.config import MIXED_CASES, OceanDataset, OceanModel
+from farfield.ocean.options import BASELINE_DEPTHS, BASELINE_STEP_M, BINS, LEVELS, MATERIALS, RESOLUTIONS
+
+DEPTH_CELL_DEG, DEPTH_UNIT_M = 2, 40  # of data/depths.bin: bytes, row by row from the south and from 180 W
+_SOUND_M_S, _PROFILE_M, _OPEN_OCEAN_M = 1500, 2000, 4000
+# Fitted to the solver's grids for 900 drawn cases, with a scatter of 12 %: how many water depths of range keep the
+# shortest step. Low frequencies reach the basement under an assumed seabed, and keep it longer.
+_STEEP_DEPTHS, _BASEMENT_HZ = {"fast": 2.4, "standard": 2.4, "high": 8.6}, 103
+_IN_WATER, _MOST_FILES_READ = 0.85, 40
+
+
+class Costs:
+    def __init__(self, dataset: OceanDataset, simulation: Mapping[str, Any], sites: int) -> None:
+        self.dataset, self.sites, self._listed = dataset, sites, simulation["sites"].get("list", [])
+        self.range_m, self.tested = 1000 * dataset.cases.range_km[1], 2 * dataset.test_share
+        self.receivers = self.range_m // dataset.range_step_m * LEVELS
+        self.field = self.range_m / BASELINE_STEP_M * BASELINE_DEPTHS
+        self.case_bytes = self.receivers * (2 * BINS + 22) + 2 * self.field
+
+    def _paths(self) -> list[tuple[float, float, float]]:
+        """Frequency, depth and range of paths that stand for the dataset's."""
+        if self._listed and self._listed[0]["file"]:
+            from farfield.ocean.ramgeo_file import read_ramgeo  # numpy, which other plans are spared
+
+            decks = [read_ramgeo(site["file"]) for site in self._listed[:: 1 + self.sites // _MOST_FILES_READ]]
+            return [(deck.frequency_hz, deck.floor[1].mean(), min(deck.range_m, self.range_m)) for deck in decks]
+        low_hz, high_hz = self.dataset.cases.frequency_hz
+        frequencies_hz = [low_hz + (high_hz - low_hz) * (part + 0.5) / 8 for part in range(8)]
+        depths_m = sorted(self._depths_m()) or [_OPEN_OCEAN_M]
+        eighths = [depths_m[(2 * part + 1) * len(depths_m) // 16] for part in range(8)]
+        return [(*pair, self.range_m) for pair in product(frequencies_hz, eighths)]
+
+    def _depths_m(self) -> list[float]:
+        rules, depths = self.dataset.cases, (resources.files("farfield") / "data/depths.bin").read_bytes()
+        south, north = (math.sin(math.radians(degrees)) for degrees in rules.latitude)
+        west, east = rules.longitude
+        places = [(site["latitude"], site["longitude"]) for site in self._listed] or [
+            (
+                math.degrees(math.asin(south + (north - south) * (up + 0.5) / 40)),
+                west + (east - west) * (along + 0.5) / 60,
+            )
+            for up, along in product(range(40), range(60))
+        ]
+        cells = (
+            int((min(latitude, 89) + 90) // DEPTH_CELL_DEG * 360 + (longitude + 180) % 360) // DEPTH_CELL_DEG
+            for latitude, longitude in places
+        )
+        found = [DEPTH_UNIT_M * (depths[cell] or 2 * bool(self._listed)) for cell in cells]
+        return [depth_m for depth_m in found if self._listed or depth_m > rules.source_depth_m[0] + rules.clearance_m]
+
+    @cached_property
+    def _solve(self) -> dict[str, float]:
+        """The mean operations of one."""
+        dataset, resolution = self.dataset, RESOLUTIONS[self.dataset.accuracy]
+        seabed, counts = str(dataset.seabed).lower(), []
+        for frequency_hz, depth_m, range_m in self._paths():
+            wavelength_m = _SOUND_M_S / frequency_hz
+            seabed_m = (66 if seabed in ("clay", "silt") else 16) * wavelength_m + 180 * (seabed not in MATERIALS)
+            reflecting = min((_BASEMENT_HZ / frequency_hz) ** 2, 28) if dataset.seabed is None else 0
+            steep = min(_STEEP_DEPTHS[dataset.accuracy] * (1 + reflecting) * depth_m / range_m, 1)
+            steps = range_m / wavelength_m * (steep / resolution.steps[0] + (1 - steep) / resolution.steps[-1])
+            nodes = (depth_m + seabed_m) / wavelength_m * resolution.nodes_a_wavelength
+            counts.append((nodes * steps, nodes * range_m / _PROFILE_M, steps, range_m / _PROFILE_M))
+        names = f"water.{resolution.precision}_node_step", "water.node_profile", "water.step", "python.ocean_profile"
+        return dict(zip(names, map(fmean, zip(*counts, strict=True)), strict=True)) | {"python.ocean_solve": 1}
+
+    def _solves(self, count: float, cases: int) -> dict[str, float]:
+        operations = {name: count * each for name, each in self._solve.items()}
+        return operations | {"python.start_ocean": 1, "python.ocean_scene": cases}
+
+    def cases(self) -> Work:
+        size = self.dataset.cases.candidates
+        drawn = self.sites if self._listed else math.ceil(self.sites / size) * size
+        operations = {"python.start_cases": 1, "python.ocean_candidate": drawn, "python.ocean_pair": drawn * size}
+        return Work(operations, START_MEMORY_MB["numba"] + drawn / 500, 300 * drawn)
+
+    def simulate(self, shard: Shard) -> Work:
+        solves = shard.size * (1 + self.tested)
+        disk_bytes = 0.62 * solves * self.receivers + 170 * shard.size + 30_000  # compressed
+        return Work(self._solves(solves, len(shard.sites)), START_MEMORY_MB["numba"] + 40, disk_bytes, shard.size, 25)
+
+    def assemble(self) -> Work:
+        operations = self._solves(self.sites, self.sites) | {
+            "python.ocean_case_receiver": self.sites * self.receivers,
+            "python.ocean_tallied": self.sites * self.dataset.members * (1 + self.tested),
+        }
+        memory_mb, disk_bytes = START_MEMORY_MB["numba"] + 30, self.sites * self.case_bytes + 40_000
+        return Work(operations, memory_mb, disk_bytes, self.sites, 25 * self.case_bytes / 1e6)
+
+    def _size(self, model: OceanModel) -> Size:
+        network = model.network
+        widths = [network.patch.ranges * network.patch.depths + 3, *[network.width] * network.layers, BINS]
+        weights = sum(before * after for before, after in pairwise(widths))
+        return Size("ocean", weights, weights, sum(widths[1:]) + 3 * BINS * (network.head == "ln3"), widths[0])
+
+    def train(self, model: OceanModel) -> Work:
+        cases, case_bytes = self.sites * (1 - self.tested), self.case_bytes + 2 * self.field
+        shares = 1 - 1 / model.runs, 1 / model.runs
+        training, validation = (share * cases * self.receivers * _IN_WATER for share in shares)
+        held_bytes = sum(buffered_bytes(share * cases, case_bytes, MIXED_CASES) for share in shares)
+        held_bytes += 1.2e8 + 5 * self.sites * self.receivers  # numba, and the marks of examples
+        more = {"python.start_patches": 1}
+        return self._size(model).training(training, validation, model.training, held_bytes, more)
+
+    def tune(self, model: OceanModel) -> Work:
+        """As if every trial were of the config's own network, and none were pruned."""
+        return replace(
+            self.train(model).repeated(model.tuning_trials * model.runs), disk_bytes=500 * model.tuning_trials
+        )
+
+    def evaluate(self, model: OceanModel) -> Work:
+        return self._scoring(model, "evaluate", 4 * model.runs * self._size(model).parameters + 5e5)
+
+    def uncertainty(self, model: OceanModel) -> Work:
+        return self._scoring(model, "uncertainty", 4e4)
+
+    def _scoring(self, model: OceanModel, stage: str, disk_bytes: float) -> Work:
+        examples = self.sites * self.tested * self.receivers * _IN_WATER
+        more = {f"python.start_ocean_{stage}": 1, f"python.ocean_{stage}_example": examples}
+        memory_mb = 130 + 2 * self.sites * self.receivers / 1e6
+        return replace(
+            self._size(model).passes(examples * model.runs, 8192, more, memory_mb, disk_bytes), most_threads=1
+        )
