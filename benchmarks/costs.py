@@ -1,18 +1,23 @@
 """Set the cost model beside a measured build, or fit its rates to one.
 
 python benchmarks/costs.py check [CONFIG]    about 5 minutes; run it in an empty folder, where it calibrates
+python benchmarks/costs.py planning          the time that a plan takes
 python benchmarks/costs.py fit               about 15 minutes; rewrites src/farfield/data/costs.json
 """
 
 import json
+import subprocess
 import sys
+import tempfile
 from collections import defaultdict
+from functools import partial
 from statistics import mean
 
 import numpy as np
+import yaml
 from measured_builds import full_config, measure
 from scipy.optimize import nnls
-from timing import ROOT
+from timing import FARFIELD, ROOT, median_seconds
 
 from farfield.app.build import Build
 from farfield.app.calibration import calibrate, probe_seconds
@@ -61,5 +66,18 @@ def check(path=ROOT / "benchmarks/builds/unseen.yaml"):
     compare(config, measure(config, CORES))
 
 
+def planning():
+    for times in (1, 100):
+        config = full_config(ROOT / "config/paper.yaml")
+        for part, sites in (("infrasound", 162), ("ocean", 300), ("footprint", 100)):
+            config[part]["datasets"]["global"]["sites"] = {"count": times * sites}
+        with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+            yaml.safe_dump(config, file)
+            command = [FARFIELD, "plan", "--json", "--configfile", file.name]
+            jobs = json.loads(subprocess.check_output(command))["total"]["jobs"]
+            took_s = median_seconds(partial(subprocess.check_output, command), 3)
+        print(f"the papers' sites x {times}: {jobs:,} jobs planned in {took_s:.1f} s")
+
+
 if __name__ == "__main__":
-    {"fit": fit, "check": check}[sys.argv[1]](*sys.argv[2:])
+    {"fit": fit, "check": check, "planning": planning}[sys.argv[1]](*sys.argv[2:])

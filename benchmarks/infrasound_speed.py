@@ -21,6 +21,7 @@ from timing import FARFIELD, ROOT, median_seconds, seconds, speed_up
 from farfield import infrasound
 from farfield.app.build import Build
 from farfield.factory.shards import Shard
+from farfield.factory.simulation import simulate as build_shard
 from farfield.infrasound.pipeline import simulation
 
 FREQUENCIES_HZ = [0.1, 0.2, 0.4, 0.8, 1.6]
@@ -101,7 +102,7 @@ def shards(folder):
         return result
 
     def simulate(sites, workers):
-        simulation.simulate(settings, Shard(sites, range(1)), folder / "shard.nc", workers)
+        build_shard(simulation.SIMULATOR, settings, folder / f"{Shard(sites, range(1)).name}.nc", workers)
 
     simulate(range(1), 1)
     with patch.object(simulation, "solve", timed_solve):

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,15 +45,22 @@ def full_config(*changes):
     return config
 
 
-def measure(config, cores):
+@contextmanager
+def built(config, cores, *targets):
+    """The folder, and what Snakemake and its jobs printed."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "build.yaml").write_text(yaml.safe_dump(config))
-        command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", f"-c{cores}", "--configfile=build.yaml"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", *targets, f"-c{cores}"]
+        done = subprocess.run([*command, "--configfile=build.yaml"], cwd=folder, capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr[-3000:])
-        lines = re.findall(r"(results/\S+): took ([\d.]+) s of CPU and (\d+) MB", done.stderr)
+        yield folder, done.stderr
+
+
+def measure(config, cores):
+    with built(config, cores) as (folder, printed):
+        lines = re.findall(r"(results/\S+): took ([\d.]+) s of CPU and (\d+) MB", printed)
         return [Measured(*_job_of(path), float(s), float(mb), _bytes(folder / path)) for path, s, mb in lines]
 
 

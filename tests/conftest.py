@@ -18,6 +18,16 @@ def reference_data():
 
 
 @pytest.fixture(scope="session")
+def smallest_build(tmp_path_factory):
+    """The folder of a finished build of every part. Tests that run anything in it take a copy."""
+    from workflow_runs import SMALLEST, snakemake
+
+    folder = tmp_path_factory.mktemp("smallest build")
+    snakemake(folder, SMALLEST, "-c", "all")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def january_slice(tmp_path_factory):
     """The summary file of the slice in tests/data."""
     folder = tmp_path_factory.mktemp("slice")

@@ -50,13 +50,14 @@ def test_imports_point_one_way():
     ("statement", "forbidden"),
     [
         ("import farfield.app.cli", NUMERICS | FRAMEWORKS | {"pydantic"}),
-        ("import farfield.app.build", NUMERICS | FRAMEWORKS),
+        ("import farfield.app.plan, farfield.app.recovery", NUMERICS | FRAMEWORKS),
+        ("import farfield.infrasound.cost, farfield.ocean.cost, farfield.footprint.cost", NUMERICS | FRAMEWORKS),
         ("from farfield.infrasound import climatology, read_atmosphere, transmission_loss", FRAMEWORKS),
         ("from farfield.ocean import build_environment, received_level_map, tl_ensemble, tl_pdf", FRAMEWORKS),
-        ("from farfield.ocean.pipeline import build_examples, simulate", FRAMEWORKS | {"xarray", "matplotlib"}),
-        ("from farfield.infrasound.pipeline import simulate", FRAMEWORKS | {"xarray", "matplotlib"}),
+        ("from farfield.ocean.pipeline import SIMULATOR, build_examples", FRAMEWORKS | {"xarray", "matplotlib"}),
+        ("from farfield.infrasound.pipeline import SIMULATOR", FRAMEWORKS | {"xarray", "matplotlib"}),
         ("from farfield.footprint import GeneratedWeather, compute_footprint, invert_fluxes, read_weather", FRAMEWORKS),
-        ("from farfield.footprint.pipeline import simulate", FRAMEWORKS | {"xarray", "matplotlib"}),
+        ("from farfield.footprint.pipeline import SIMULATOR", FRAMEWORKS | {"xarray", "matplotlib"}),
     ],
 )
 def test_light_modules_stay_light(statement, forbidden):

@@ -11,7 +11,7 @@ from workflow_runs import ROOT, WITHOUT, footprint, merged, planned_jobs, snakem
 import farfield
 from farfield.app import cli
 from farfield.app.build import Build
-from farfield.factory.shards import Shard
+from farfield.factory.simulation import simulate
 from farfield.factory.store import open_dataset
 from farfield.footprint import pipeline
 from farfield.footprint.pipeline.layout import unpacked
@@ -39,8 +39,8 @@ def built(tmp_path_factory):
 
 def shard_of(folder, dataset, name):
     settings = Build(footprint(dataset, {"compared_history_hours": []})).parts["footprint"].stages["simulate", "global"]
-    pipeline.simulate(settings.content, Shard.named(name), folder / "shard.nc")
-    return xr.load_dataset(folder / "shard.nc")
+    simulate(pipeline.SIMULATOR, settings.content, folder / f"{name}.nc")
+    return xr.load_dataset(folder / f"{name}.nc")
 
 
 def test_report_has_the_baseline_the_floor_and_the_comparisons(built):
@@ -113,7 +113,7 @@ def test_a_change_reruns_what_it_affects(built, change, jobs):
 def test_paper_config_plans_its_shards(tmp_path):
     paper = yaml.safe_load((ROOT / "config/paper.yaml").read_text())
     plan = planned_jobs(tmp_path, WITHOUT | {"footprint": paper["footprint"]}, "footprint", "footprint")
-    assert (plan["simulate"], plan["train"], plan["history"]) == (20, 5, 2)
+    assert (plan["simulate"], plan["train"], plan["history"]) == (25, 5, 2)
 
 
 def test_a_users_archive_and_their_own_footprints_give_the_same_samples(tmp_path):

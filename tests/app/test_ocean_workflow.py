@@ -36,7 +36,8 @@ def built(tmp_path_factory):
 
 def drawn(**dataset):
     recipe = OceanDataset(**dataset)
-    return recipe, [Case(**case) for case in draw_cases(recipe.stages()[0]["cases"])]
+    stages, _ = recipe.stages()
+    return recipe, [Case(**case) for case in draw_cases(stages["simulate"], stages["cases"]["rounds"])]
 
 
 def test_cases_follow_the_papers_rules():
@@ -51,6 +52,11 @@ def test_cases_follow_the_papers_rules():
         assert section.floor_depth_m.min() > 9 and case.date.startswith("2019")
 
 
+def test_more_cases_than_candidates_change_none_of_the_first():
+    few, many = (drawn(sites={"count": count}, cases=RULES | {"candidates": 5})[1] for count in (4, 12))
+    assert (many[:5], len({case.name for case in many})) == (few, 15)
+
+
 def test_cases_at_the_users_places(tmp_path):
     places = [{"latitude": 33, "longitude": -72, "name": "A", "date": date} for date in ("2020-02-15", "2020-08-15")]
     first, second = drawn(sites={"places": places})[1]
@@ -62,7 +68,7 @@ def test_cases_at_the_users_places(tmp_path):
 def test_dataset_holds_each_cases_pdfs_and_baseline(built):
     dataset = xr.load_dataset(built / DATA / "dataset.nc")
     assert dict(dataset.counts.sizes) == {"sample": 9, "range_m": 12, "level": 32, "tl_bin": 100}
-    shard = xr.load_dataset(built / DATA / "shards/sites-00005-00008_members-0-11.nc")
+    shard = xr.load_dataset(next(built.glob(f"{DATA}/shards/sites-00005-00008_members-0-11_*.nc")))
     assert (dataset.counts[6, 7, 3] == np.bincount(shard.bins[12:24, 7, 3], minlength=100)).all()
     tested = (dataset["set"] != "training").values
     assert (
@@ -111,6 +117,7 @@ def test_the_target_builds_only_the_oceans_report(built):
         (ocean({"cases": {"range_km": [4.0, 6]}, "uncertainty": {"eddy_c": 0.75}}), {}),
         (ocean({"uncertainty": {"eddy_c": 1}}), {"simulate": 2, "examples": 1} | AFTER_DATA),
         (ocean({"sites": {"count": 12}}), {"simulate": 2, "examples": 1} | AFTER_DATA),
+        (ocean({"sites": {"count": 25}}), {"cases": 1, "simulate": 4, "examples": 1} | AFTER_DATA),
         (ocean({"seabed": "sand"}), {"cases": 1, "simulate": 2, "examples": 1} | AFTER_DATA),
         (ocean(model={"tuning_trials": 0}), {"train": 2, "evaluate": 1, "uncertainty": 1}),
     ],
@@ -122,7 +129,7 @@ def test_a_change_reruns_just_what_it_affects(built, change, jobs):
 def test_examples_do_not_depend_on_shards_or_threads(built, tmp_path):
     config = merged(TINY, ocean({"shard": {"sites": 9, "members": 7}}), {"threads": 1})
     snakemake(tmp_path, config, f"{DATA}/dataset.nc", "-c", "all")
-    xr.testing.assert_identical(*(xr.load_dataset(folder / DATA / "dataset.nc") for folder in (built, tmp_path)))
+    assert (tmp_path / DATA / "dataset.nc").read_bytes() == (built / DATA / "dataset.nc").read_bytes()
 
 
 def test_users_ramgeo_files_are_cases(tmp_path):
@@ -133,6 +140,12 @@ def test_users_ramgeo_files_are_cases(tmp_path):
     dataset = xr.load_dataset(tmp_path / DATA / "dataset.nc")
     assert (dataset.frequency_hz.values.tolist(), dataset.range_km.values.tolist()) == ([25, 75, 100], [4, 3, 6])
     assert dataset.example.any("level").sum("range_m").values.tolist()[1:] == [6, 12]
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "mine").rename(tmp_path / "moved/mine")
+    moved = merged(TINY, ocean({"sites": {"files": "moved/mine/*.in"}}))
+    assert planned_jobs(tmp_path, moved, "ocean", f"{DATA}/dataset.nc") == {}
+    snakemake(tmp_path, merged(moved, ocean({"members": 13})), f"{DATA}/dataset.nc", "-c", "all")
+    assert xr.load_dataset(tmp_path / DATA / "dataset.nc").counts.sum("tl_bin").max() == 13
 
 
 def test_paper_build_is_planned(tmp_path):
@@ -146,7 +159,7 @@ def test_paper_build_is_planned(tmp_path):
 @pytest.mark.parametrize(
     ("dataset", "named"),
     [
-        ({"sites": {"count": 500}}, "raise the candidates"),
+        ({"sites": {"count": 200_000}, "members": 60_000}, "raise shard.sites"),
         ({"sites": {"grid_step_deg": 20}}, "sources on land"),
         ({"cases": {"frequency_hz": [600, 50]}}, "lower limit first"),
         ({"relief": "nowhere.nc"}, "nowhere.nc: No such file"),

@@ -9,6 +9,7 @@ from samples import jet_table, write_profile
 from workflow_runs import ROOT, infrasound, merged, planned_jobs, snakemake
 
 from farfield.app import cli
+from farfield.factory.shards import Shard
 from farfield.learning.model_file import read_card
 
 DATASET = {"sites": {"count": 5}, "members": 2, "range_km": 400, "frequencies_hz": [0.1, 0.3], "shard": {"sites": 2}}
@@ -95,13 +96,29 @@ def test_stale_results_never_pass_as_current_without_snakemakes_records(copy):
     shutil.rmtree(copy / ".snakemake")
     assert planned_jobs(copy, changed) == AFTER_DATA
     assert planned_jobs(copy, TINY) == EVERYTHING
+    assert planned_jobs(copy, TINY, target=f"{CRNN}/runs/0.safetensors") == {"simulate": 3, "assemble": 1, "train": 1}
+
+
+def test_raising_counts_keeps_every_shard_and_every_sites_side(built, copy):
+    shards = {path: path.stat().st_mtime_ns for path in (copy / DATA / "shards").iterdir()}
+    more = merged(TINY, infrasound({"sites": {"count": 7}, "members": 3}, {"runs": 1}))
+    snakemake(copy, more, "-c", "all")
+    assert {path: path.stat().st_mtime_ns for path in shards} == shards
+    assert sum(Shard.named(path.stem).size for path in (copy / DATA / "shards").iterdir()) == 7 * 3
+    before, after = (xr.load_dataset(folder / DATA / "dataset.nc") for folder in (built, copy))
+    assert before.equals(after.isel(sample=(after.site_index < 5) & (after.member < 2)))
+    trained = [
+        set(read_card(folder / CRNN / "model.safetensors")["data"]["training_sites"]) for folder in (built, copy)
+    ]
+    assert trained[0] == trained[1] & set(before.site.values)
+    assert planned_jobs(copy, TINY) == {"assemble": 1} | AFTER_DATA
 
 
 def test_samples_do_not_depend_on_shards_or_threads(built, tmp_path):
     config = merged(TINY, infrasound({"shard": {"sites": 3, "members": 1}}), {"infrasound": {"models": {"crnn": None}}})
     snakemake(tmp_path, config | {"threads": 1}, "-c", "all")
     assert "weather is synthetic" in (tmp_path / "results/report.html").read_text()
-    xr.testing.assert_identical(*(xr.load_dataset(folder / DATA / "dataset.nc") for folder in (built, tmp_path)))
+    assert (tmp_path / DATA / "dataset.nc").read_bytes() == (built / DATA / "dataset.nc").read_bytes()
 
 
 def test_users_files_are_watched_and_scored_by_another_model(built, tmp_path, capsys):
@@ -118,6 +135,10 @@ def test_users_files_are_watched_and_scored_by_another_model(built, tmp_path, ca
 
     write_profile(tmp_path / "b.met", jet_table(jet_m_s=-20))
     assert planned_jobs(tmp_path, config) == {}
+    write_profile(tmp_path / "z.met", jet_table(jet_m_s=5))
+    longer = merged(config, infrasound({"sites": {"files": ["z.met", f"{tmp_path}/a.met", "./*.txt"]}}))
+    longer["infrasound"]["models"]["crnn"] = None
+    assert planned_jobs(tmp_path, longer) == {"simulate": 1, "assemble": 1}, "the first two are kept"
     write_profile(tmp_path / "b.met", jet_table(jet_m_s=-21))
     assert planned_jobs(tmp_path, config) == {"simulate": 1, "assemble": 1}
 
@@ -128,7 +149,7 @@ def test_users_files_are_watched_and_scored_by_another_model(built, tmp_path, ca
 
 def test_paper_build_is_planned(tmp_path):
     jobs = planned_jobs(tmp_path, yaml.safe_load((ROOT / "config/paper.yaml").read_text()))
-    assert jobs == {"simulate": 9, "assemble": 1, "train": 10, "evaluate": 1, "uncertainty": 1}
+    assert jobs == {"simulate": 5, "assemble": 1, "train": 10, "evaluate": 1, "uncertainty": 1}
 
 
 def test_a_bad_config_stops_with_one_line(tmp_path):

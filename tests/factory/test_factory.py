@@ -1,16 +1,20 @@
+import hashlib
+import os
 import threading
-from pathlib import Path
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from farfield import InputError
+from farfield.factory.checksums import checksum, require_unchanged
 from farfield.factory.config import ShardSize, Sites
 from farfield.factory.fanout import fan_out
 from farfield.factory.seeds import identity_hash
-from farfield.factory.settings import Stage, checksum, read_settings, require_unchanged
-from farfield.factory.shards import Shard, plan_shards
+from farfield.factory.settings import Stage, read_settings
+from farfield.factory.shards import Shard, missing_shards
 from farfield.factory.sites import freeze_sites, site_at
-from farfield.factory.store import assemble
 
 
 def test_identity_hash_never_changes():
@@ -18,17 +22,35 @@ def test_identity_hash_never_changes():
     assert identity_hash(0, "site") == 0x28D93F193CAD376CB8F86022A862F7AD
 
 
-def test_full_shards_survive_a_rise_in_either_count():
-    size = ShardSize(sites=10, members=5)
-    before, after = plan_shards(25, 5, size), plan_shards(45, 12, size)
-    assert [shard in after for shard in before] == [True, True, False]
-    assert sum(len(shard.sites) * len(shard.members) for shard in after) == 45 * 12
-    assert [Shard.named(shard.name) for shard in after] == after
+def cover(shards, sites, members):
+    held = np.zeros((sites, members), int)
+    for shard in shards:
+        held[shard.sites.start : shard.sites.stop, shard.members.start : shard.members.stop] += 1
+    return held
 
 
-def test_assembly_refuses_a_gap(tmp_path):
-    with pytest.raises(InputError, match="site 2, member 0 is in 0 shards"):
-        assemble([Path("sites-00000-00001_members-0-0.nc")], 3, 1, "x", tmp_path / "dataset.nc")
+@given(st.lists(st.tuples(*[st.integers(1, 12)] * 4), min_size=1, max_size=4))
+def test_whatever_the_counts_and_sizes_become_nothing_is_solved_twice(builds):
+    finished = []
+    for sites, members, *size in builds:
+        missing = missing_shards(
+            Shard(range(sites), range(members)), ShardSize(sites=size[0], members=size[1]), finished
+        )
+        assert all(len(shard.sites) <= size[0] and len(shard.members) <= size[1] for shard in missing)
+        finished += [Shard.named(shard.name) for shard in missing]
+        assert (cover(finished, sites, members) == 1).all()
+
+
+def test_an_edit_anywhere_in_a_large_file_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (path := tmp_path / "weather").write_bytes(bytes(20_000_000))
+    before, times = checksum(path), (path.stat().st_atime_ns, path.stat().st_mtime_ns)
+    assert checksum(path) == before == hashlib.sha256(bytes(20_000_000)).hexdigest()
+    with path.open("rb+") as file:
+        file.seek(12_345_678)
+        file.write(b"x")
+    os.utime(path, ns=times)
+    assert checksum(path) != before
 
 
 def test_fan_out_keeps_order_runs_together_and_passes_errors_on():

@@ -1,17 +1,23 @@
+import csv
 import pickle
+import struct
+from contextlib import closing
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
+from tensorboardX.proto.event_pb2 import Event
 
 from farfield import InputError
-from farfield.factory.store import SAMPLE, SAMPLE_IDENTITY, Variable, assemble, open_dataset, write_shard
+from farfield.factory.store import SAMPLE, SAMPLE_IDENTITY, Variable, open_dataset, packed, write_samples
 from farfield.files.provenance import provenance
 from farfield.learning import batches
+from farfield.learning.checkpoints import Checkpoint
 from farfield.learning.config import SplitConfig, TrainingConfig
 from farfield.learning.coverage import Coverage
-from farfield.learning.loop import fit
+from farfield.learning.loader import Loader
+from farfield.learning.loop import Setup, fit
 from farfield.learning.model_file import read_card
 from farfield.learning.splits import Split, assign_splits, held_out_sites
 
@@ -24,9 +30,9 @@ def dataset(tmp_path):
     index = np.arange(SAMPLES)
     block = {"site": index.astype(str), "site_index": index, "member": 0 * index, "x": index / 100}
     variables = SAMPLE_IDENTITY | {"x": Variable((SAMPLE,), np.int16, "input", step=0.01)}
-    shard = tmp_path / f"sites-0-{SAMPLES - 1}_members-0-0.nc"
-    write_shard(shard, variables, {}, SAMPLES, [block], provenance("toy", {}))
-    assemble([shard], SAMPLES, 1, "toy", tmp_path / "dataset.nc")
+    about = provenance("toy", {}) | {"identity": "toy"}
+    stored = {name: packed(values, variables[name]) for name, values in block.items()}
+    write_samples(tmp_path / "dataset.nc", variables, {}, SAMPLES, [(0, stored)], about)
     with open_dataset(tmp_path / "dataset.nc") as opened:
         yield opened
 
@@ -50,10 +56,9 @@ class Line(torch.nn.Linear):
 
 def test_more_sites_move_none_across_the_split():
     names = [f"site {index}" for index in range(1000)]
-    few, many = held_out_sites(names[:100], SplitConfig()), held_out_sites(names, SplitConfig())
-    assert few == many & set(names[:100])
+    many = held_out_sites(names, SplitConfig())
+    assert all(held_out_sites(names[:count], SplitConfig()) == many & set(names[:count]) for count in range(1, 100))
     assert 160 < len(many) < 240
-    assert len(held_out_sites(names[:2], SplitConfig(held_out_sites=0.001))) == 1
 
 
 def test_runs_redraw_validation_but_never_touch_a_test_set():
@@ -93,6 +98,85 @@ def test_stalled_training_slows_then_stops_and_keeps_its_best_epoch(dataset):
     history = fit(line, examples(dataset, chosen), examples(dataset, chosen, slope=-2), config, 0)
     assert [epoch["learning_rate"] for epoch in history] == pytest.approx([1e-2, 1e-2, 1e-2, 1e-3, 1e-3, 1e-4])
     assert line.weight.item() == pytest.approx(4 * 0.01, rel=0.1)
+
+
+def test_a_large_dataset_is_shuffled_from_end_to_end_and_loses_one_short_batch(dataset, monkeypatch):
+    monkeypatch.setattr(batches, "BUFFER_BYTES", 4 * 20)
+    drawn = [
+        batch["sample"] for batch in examples(dataset, np.ones((SAMPLES, 1), bool)).batches(7, np.random.default_rng(0))
+    ]
+    assert len(torch.cat(drawn).unique()) == SAMPLES // 7 * 7
+    assert np.mean([np.ptp(batch.numpy()) for batch in drawn]) > 0.65 * SAMPLES
+
+
+def test_threads_and_ranks_only_divide_the_same_batches(dataset, monkeypatch):
+    monkeypatch.setattr(batches, "BUFFER_BYTES", 4 * 50)
+    chosen, config = examples(dataset, np.ones((SAMPLES, 2), bool)), TrainingConfig(batch_size=16)
+
+    def epochs(count, **options):
+        with closing(Loader(chosen, config, np.random.default_rng(0), **options)) as loader:
+            return [batch["x"].ravel().tolist() for _ in range(count) for batch in loader]
+
+    plain = epochs(3)
+    assert epochs(3, threads=3) == plain
+    assert epochs(1, first_epoch=2) == plain[2 * len(plain) // 3 :] != plain[: len(plain) // 3]
+    assert [a + b for a, b in zip(epochs(3, share=(0, 2)), epochs(3, share=(1, 2)), strict=True)] == plain
+
+
+class Noisy(torch.nn.Sequential):
+    """Its dropout makes it depend on torch's random state. It can be made to die after so many steps."""
+
+    def __init__(self, steps=np.inf):
+        torch.manual_seed(0)
+        super().__init__(torch.nn.Linear(1, 8), torch.nn.BatchNorm1d(8), torch.nn.Dropout(0.3), torch.nn.Linear(8, 1))
+        self.steps = steps
+
+    def loss(self, batch):
+        self.steps -= self.training
+        if self.steps < 0:
+            raise MemoryError
+        return (self(batch["x"]) - batch["y"]).square().mean()
+
+
+def tensorboard_steps(folder, name):
+    (path,) = folder.glob("events.out.tfevents.*")
+    data, steps = path.read_bytes(), []
+    while data:
+        (size,) = struct.unpack("<Q", data[:8])
+        event, data = Event.FromString(data[12 : 12 + size]), data[16 + size :]
+        steps += [event.step for value in event.summary.value if value.tag == name]
+    return steps
+
+
+@pytest.mark.parametrize("schedule", ["cosine", "plateau"])
+def test_resumed_training_ends_exactly_as_unbroken_training(dataset, tmp_path, monkeypatch, schedule):
+    monkeypatch.setattr(Checkpoint, "due", lambda _: True)
+    training, validation = (examples(dataset, np.ones((SAMPLES, 1), bool), slope) for slope in (2, 0.5))
+    config = TrainingConfig(max_epochs=9, batch_size=50, learning_rate=0.1, schedule=schedule, plateau_epochs=2)
+    history = fit(unbroken := Noisy(), training, validation, config, 0)
+    assert len({epoch["learning_rate"] for epoch in history}) > 2
+    setup = Setup(checkpoint=Checkpoint(tmp_path / "state", "these settings"), curves=tmp_path / "curves")
+    for _ in range(2):
+        with pytest.raises(MemoryError):
+            fit(Noisy(steps=14), training, validation, config, 0, setup)
+    assert fit(resumed := Noisy(steps=12), training, validation, config, 0, setup) == history
+    assert all(map(torch.equal, resumed.state_dict().values(), unbroken.state_dict().values()))
+    with (tmp_path / "curves/curves.csv").open() as file:
+        assert [float(row["validation_loss"]) for row in csv.DictReader(file)] == [
+            e["validation_loss"] for e in history
+        ]
+    assert tensorboard_steps(tmp_path / "curves", "validation_loss") == [*range(1, 10)]
+
+
+def test_foreign_damaged_and_executable_checkpoints_are_passed_over(tmp_path):
+    ours, path = Checkpoint(tmp_path / "state", "ours"), tmp_path / "state"
+    ours.save({"weights": torch.zeros(1000)})
+    assert "weights" in ours.load()
+    assert Checkpoint(path, "other settings").load() == {}
+    path.write_bytes(path.read_bytes().replace(bytes(2000), b"x" * 2000, 1))
+    assert ours.load() == {}
+    torch.save({"identity": "ours", "code": Line()}, path)
+    assert ours.load() == {}
 
 
 def test_coverage_of_a_true_and_an_overconfident_interval():

@@ -116,7 +116,7 @@ class Report:
 
     def work(self) -> Work:
         models = sum(map(len, self.stage.content["models"].values()))
-        return Work({"python.start_report": 1}, START_MEMORY_MB["netcdf"], 8e5 * models)
+        return Work({"python.start_report": 1}, START_MEMORY_MB["netcdf"], 1.2e6 * models)
 
 
 class Build:

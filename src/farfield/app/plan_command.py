@@ -47,6 +47,8 @@ def plan(
 
 def _dry_run(arguments: list[str]) -> dict[str, Any]:
     own = [] if Path("Snakefile").exists() else ["--snakefile", str(Path(farfield.__file__).parents[2] / "Snakefile")]
+    if not any(argument.startswith("--profile") for argument in arguments):
+        own.append("--cores=all")  # the user's own, coming later, wins
     with tempfile.TemporaryDirectory() as folder:
         target = Path(folder) / "plan.json"
         done = subprocess.run(

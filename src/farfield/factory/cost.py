@@ -17,7 +17,7 @@ from farfield.files.errors import InputError
 FAMILIES = ("python", "air", "water", "particles", "torch")
 CALIBRATION = Path("results/calibration.json")
 # What the libraries take before any data is read.
-START_MEMORY_MB = {"netcdf": 100, "numba": 240, "torch": 480, "lightning": 620}
+START_MEMORY_MB = {"netcdf": 140, "numba": 230, "torch": 400, "lightning": 550}
 _TORCH_LOSS_A_DOUBLING = 0.2  # its threads wait for each other
 
 

@@ -121,8 +121,10 @@ class FootprintModel(ModelConfig):
     compared_history_hours: _Hours = Field([0], description="One more network is trained with each, to compare.")
 
     def own_stages(self) -> dict[str, dict[str, Any]]:
+        training = self.for_training("runs", "compared_history_hours")
+        del training["model"]["training"]["share_inputs"]  # a footprint is one example
         return {
-            "train": self.for_training("runs", "compared_history_hours"),
+            "train": training,
             "evaluate": {"runs": self.runs, "compared_history_hours": self.compared_history_hours},
             "uncertainty": {},
         }

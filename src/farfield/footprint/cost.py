@@ -26,7 +26,6 @@ class Costs:
         operations = {
             "python.start_footprint": 1,
             "python.footprint": shard.size,
-            "python.footprint_input": shard.size * self.inputs,
             "python.footprint_hour": runs * hours,
             "particles.hour": runs * dataset.particles * hours,
             "particles.crowded_hour": runs * dataset.particles * min(hours, _CROWDED_HOURS),
@@ -35,14 +34,15 @@ class Costs:
             "particles.gridded_cell": runs * self.cells * min(hours, 12),
         }
         shared_mb = KEPT_WEATHER_BYTES / 1e6 if dataset.shares_weather(from_files) else 0
-        disk_bytes = shard.size * (0.75 * self.inputs + 0.8 * self.cells + 700) + 50_000  # compressed
+        compressed_bytes = min(0.5 + 0.08 * dataset.cell_km, 1.4)  # finer cells differ less from their neighbours
+        disk_bytes = shard.size * (compressed_bytes * self.values + 500) + 50_000
         thread_mb = 25 + 40 * self.values / 1e6 + hours**2 / 30 + dataset.particles / 1000
         return Work(operations, START_MEMORY_MB["numba"] + shared_mb, disk_bytes, shard.size, thread_mb)
 
     def assemble(self) -> Work:
         operations = {"python.start_netcdf": 1, "python.joined_site": self.sites}
         operations["python.unzipped_value"] = self.samples * self.values
-        return Work(operations, START_MEMORY_MB["netcdf"] + 50, self.samples * (2 * self.values + 100) + 30_000)
+        return Work(operations, START_MEMORY_MB["netcdf"] + 10, self.samples * (2 * self.values + 100) + 30_000)
 
     def _size(self, model: FootprintModel, history_hours: int | None = None) -> Size:
         most_hours = model.network.history_hours if history_hours is None else history_hours
@@ -83,14 +83,13 @@ class Costs:
         split, size = model.split, self._size(model)
         scored = self.samples * (1 - (1 - split.held_out_sites) * (1 - split.held_out_times) * (1 - split.random_test))
         more = {"python.start_footprint_evaluate": 1, "python.footprint_scored_cell": scored * self.cells}
-        more["python.footprint_scored"] = scored
         weights_bytes, batch = 4 * model.runs * size.parameters, examples_at_once(self.dataset.cells)
-        memory_mb = 40 + self._held_mb(scored) + 3 * weights_bytes / 1e6
-        return size.passes(scored * model.runs, batch, more, memory_mb, weights_bytes + 3e5)
+        memory_mb = 70 + self._held_mb(scored) + 3 * weights_bytes / 1e6
+        return size.passes(scored * model.runs, batch, more, memory_mb, weights_bytes + 1.5e5)
 
     def uncertainty(self, model: FootprintModel) -> Work:
         size, chosen = self._size(model), min(self._strictest(model), MOST_PERMUTED)
         examples = chosen * (1 + size.inputs / self.cells)  # once plainly, and once for each permuted channel
         more = {"python.start_figure": 1, "python.footprint_permuted_cell": examples * self.cells}
-        memory_mb = self._held_mb(chosen) + 4 * model.runs * size.parameters / 1e6
-        return size.passes(examples * model.runs, min(examples_at_once(self.dataset.cells), 16), more, memory_mb, 6e4)
+        memory_mb = 50 + self._held_mb(chosen) + 4 * model.runs * size.parameters / 1e6
+        return size.passes(examples * model.runs, min(examples_at_once(self.dataset.cells), 16), more, memory_mb, 4e4)

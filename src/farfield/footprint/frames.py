@@ -1,5 +1,6 @@
 """Weather made ready for particles, a window and a time at once, and shared among receptors."""
 
+import math
 from collections import OrderedDict, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
@@ -30,7 +31,9 @@ class Frame:
 class Frames:
     """Safe to use from many threads. A node's values do not depend on the window that it was read in."""
 
-    def __init__(self, weather: Weather, mixing_depth: MixingDepth) -> None:
+    def __init__(self, weather: Weather, mixing_depth: MixingDepth, shared: bool = True) -> None:
+        """One receptor alone never returns to a time, so only the last two are kept for it."""
+        self._most_times = math.inf if shared else 2
         self.weather, self._from_file = weather, mixing_depth == "file"
         self._quantities = transport_quantities(weather, self._from_file)
         self._kept: OrderedDict[float, list[Frame]] = OrderedDict()
@@ -61,7 +64,7 @@ class Frames:
         with self._lock:
             self._kept_bytes += _bytes(frames) - _bytes(self._kept.pop(time_s, []))
             self._kept[time_s] = frames
-            while self._kept and self._kept_bytes > KEPT_WEATHER_BYTES:
+            while self._kept_bytes > KEPT_WEATHER_BYTES or len(self._kept) > self._most_times:
                 self._kept_bytes -= _bytes(self._kept.popitem(last=False)[1])
 
     def _stretched(self, time_s: float, old: Frame | None, window: Window, levels: int) -> Frame:

@@ -46,7 +46,8 @@ def compute_footprints(
     """
     if mixing_depth not in ("richardson", "file"):
         raise InputError(f"mixing_depth is {mixing_depth!r}; give richardson or file")
-    run, cells, frames, finished = Run(**options), Cells.between(*grid), Frames(weather, mixing_depth), count(1)
+    run, cells, finished = Run(**options), Cells.between(*grid), count(1)
+    frames = Frames(weather, mixing_depth, shared=len(receptors) > 1)
     run.check(cells)
     order = neighbours_together(receptors)
     for receptor in (receptors[index] for index in order):

@@ -44,8 +44,6 @@ class Costs:
         operations |= {
             "python.start_infrasound": 1,
             "python.infrasound_solve": solves * self.columns,
-            "python.infrasound_leg": solves * self.columns * self.profiles,
-            "python.infrasound_profile": slices * self.profiles,
         }
         return Work(operations, START_MEMORY_MB["numba"], 2 * slices * self.values + 30_000, shard.size, 35)
 
@@ -95,11 +93,11 @@ class Costs:
         size, random = self._size(model, self.columns), self._shares(model)[1]
         examples = self.samples * self.columns * (1 - random + random * model.split.random_test)
         more = {"python.start_infrasound_evaluate": 1, "python.infrasound_scored_value": examples * self.ranges}
-        return size.passes(examples, 160, more, 60 + self._held_bytes(self.samples) / 1e6, 4 * size.parameters + 8e5)
+        return size.passes(examples, 160, more, 60 + self._held_bytes(self.samples) / 1e6, 4 * size.parameters + 1.8e6)
 
     def uncertainty(self, model: InfrasoundModel) -> Work:
         examples = self.samples * self.columns * self._shares(model)[0]
-        passes, more = examples * (model.uncertainty.dropout_passes + 1), {"python.start_figure": 1.0}
-        more |= {"torch.infrasound_dropped_value": passes * (size := self._size(model, self.columns)).values}
+        passes = examples * (model.uncertainty.dropout_passes + 1)
+        size, more = self._size(model, self.columns), {"python.start_figure": 1}
         memory_mb = (self.samples * INDEX_BYTES + 8 * 160 * self.ranges * model.uncertainty.dropout_passes) / 1e6
-        return size.passes(passes, min(160, self.dataset.members * self.paths * self.columns), more, memory_mb, 1e5)
+        return size.passes(passes, min(160, self.dataset.members * self.paths * self.columns), more, memory_mb, 1.7e5)

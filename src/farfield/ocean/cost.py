@@ -74,8 +74,8 @@ class Costs:
             steep = min(_STEEP_DEPTHS[dataset.accuracy] * (1 + reflecting) * depth_m / range_m, 1)
             steps = range_m / wavelength_m * (steep / resolution.steps[0] + (1 - steep) / resolution.steps[-1])
             nodes = (depth_m + seabed_m) / wavelength_m * resolution.nodes_a_wavelength
-            counts.append((nodes * steps, nodes * range_m / _PROFILE_M, steps, range_m / _PROFILE_M))
-        names = f"water.{resolution.precision}_node_step", "water.node_profile", "water.step", "python.ocean_profile"
+            counts.append((nodes * steps, nodes * range_m / _PROFILE_M, range_m / _PROFILE_M))
+        names = f"water.{resolution.precision}_node_step", "water.node_profile", "python.ocean_profile"
         return dict(zip(names, map(fmean, zip(*counts, strict=True)), strict=True)) | {"python.ocean_solve": 1}
 
     def _solves(self, count: float, cases: int) -> dict[str, float]:
@@ -85,7 +85,7 @@ class Costs:
     def cases(self) -> Work:
         size = self.dataset.cases.candidates
         drawn = self.sites if self._listed else math.ceil(self.sites / size) * size
-        operations = {"python.start_cases": 1, "python.ocean_candidate": drawn, "python.ocean_pair": drawn * size}
+        operations = {"python.start_cases": 1, "python.ocean_candidate": drawn}
         return Work(operations, START_MEMORY_MB["numba"] + drawn / 500, 300 * drawn)
 
     def simulate(self, shard: Shard) -> Work:
@@ -99,7 +99,7 @@ class Costs:
             "python.ocean_tallied": self.sites * self.dataset.members * (1 + self.tested),
         }
         memory_mb, disk_bytes = START_MEMORY_MB["numba"] + 30, self.sites * self.case_bytes + 40_000
-        return Work(operations, memory_mb, disk_bytes, self.sites, 25 * self.case_bytes / 1e6)
+        return Work(operations, memory_mb, disk_bytes, self.sites, 40 * self.case_bytes / 1e6)
 
     def _size(self, model: OceanModel) -> Size:
         network = model.network
@@ -112,9 +112,8 @@ class Costs:
         shares = 1 - 1 / model.runs, 1 / model.runs
         training, validation = (share * cases * self.receivers * _IN_WATER for share in shares)
         held_bytes = sum(buffered_bytes(share * cases, case_bytes, MIXED_CASES) for share in shares)
-        held_bytes += 1.2e8 + 5 * self.sites * self.receivers  # numba, and the marks of examples
-        more = {"python.start_patches": 1}
-        return self._size(model).training(training, validation, model.training, held_bytes, more)
+        held_bytes += 1.8e8 + 5 * self.sites * self.receivers  # numba, and the marks of examples
+        return self._size(model).training(training, validation, model.training, held_bytes, {})
 
     def tune(self, model: OceanModel) -> Work:
         """As if every trial were of the config's own network, and none were pruned."""
@@ -131,7 +130,7 @@ class Costs:
     def _scoring(self, model: OceanModel, stage: str, disk_bytes: float) -> Work:
         examples = self.sites * self.tested * self.receivers * _IN_WATER
         more = {f"python.start_ocean_{stage}": 1, f"python.ocean_{stage}_example": examples}
-        memory_mb = 130 + 2 * self.sites * self.receivers / 1e6
+        memory_mb = 230 + 2 * self.sites * self.receivers / 1e6
         return replace(
             self._size(model).passes(examples * model.runs, 8192, more, memory_mb, disk_bytes), most_threads=1
         )

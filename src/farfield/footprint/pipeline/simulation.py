@@ -55,7 +55,7 @@ class FootprintSimulator(Simulator):
         if self.from_files:
             receptor, values = _stored(recipe, prepared)
         else:
-            frames = self.shared or Frames(self.weather, recipe.mixing_depth)
+            frames = self.shared or Frames(self.weather, recipe.mixing_depth, shared=False)
             receptor, values = _traced(recipe, frames, prepared, member, (index + member) % recipe.twin_every == 0)
         return [values | _inputs(recipe, self.weather, receptor)]
 

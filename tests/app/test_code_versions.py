@@ -1,0 +1,91 @@
+"""A stage whose results change must raise its code version, or users' old results would pass as current."""
+
+import json
+import os
+import re
+import zlib
+from collections import defaultdict
+
+import numpy as np
+import pytest
+import xarray as xr
+from workflow_runs import ROOT, SMALLEST, shipped_config
+
+from farfield.app.build import PARTS, SHARED_CODE_VERSIONS
+from farfield.learning.model_file import read_card
+
+PINS = ROOT / "tests/data/stored/pins.json"
+OUTPUTS = {
+    "cases": "datasets/global/cases.json",
+    "simulate": "datasets/global/shards/*.nc",
+    "assemble": "datasets/global/dataset.nc",
+    "tune": "models/*/tuning.json",
+    "train": "models/*/runs/0.safetensors",
+    "evaluate": "models/*/evaluation/scores.json",
+    "uncertainty": "models/*/uncertainty/uncertainty.json",
+}
+VERSIONS = {part: SHARED_CODE_VERSIONS | getattr(shipped_config("config"), part).code_versions for part in PARTS}
+STAGES = [(part, stage) for part in PARTS for stage in OUTPUTS if stage in VERSIONS[part]]
+# Of a value's own scale. Other processors round otherwise, and training magnifies that.
+SOLVED, LEARNT = 0.002, 0.02
+
+
+def of_arrays(path):
+    """Each variable's mean, spread and a projection that sees values change places; and their scale."""
+    found = {}
+    for name, variable in xr.load_dataset(path, decode_times=False).variables.items():
+        if (
+            variable.dtype.kind in "iuf"
+            and (values := variable.values[np.isfinite(variable.values)].astype(float)).size
+        ):
+            found[name] = [values.mean(), values.std(), (values * np.cos(np.arange(values.size))).mean()], values.std()
+    return found
+
+
+def of_numbers(content):
+    """The mean of the numbers under each key, leaving out the settings."""
+    numbers = defaultdict(list)
+
+    def gather(value, keys):
+        if isinstance(value, dict | list):
+            for key, each in value.items() if isinstance(value, dict) else ((None, each) for each in value):
+                if key not in ("model", "config", "training", "split", "network") or not isinstance(each, dict):
+                    gather(each, [*keys, key] if key else keys)
+        elif isinstance(value, int | float):
+            numbers[keys[-1]].append(value)
+
+    gather(content, [])
+    return {key: ([np.mean(values)], np.abs(values).mean() + 0.01) for key, values in numbers.items()}
+
+
+def check(name, versions, found, tolerance):
+    pins = json.loads(PINS.read_text())
+    pinned = pins.get(name, {})
+    if os.environ.get("FARFIELD_REPIN") and pinned.get("versions") != versions:
+        values = {key: [float(f"{value:.9g}") for value in each] for key, (each, _) in found.items()}
+        pinned = pins[name] = {"versions": versions, "values": values}
+        PINS.write_text("{\n" + ",\n".join(f'"{key}": {json.dumps(pins[key])}' for key in sorted(pins)) + "\n}\n")
+    assert pinned.get("versions") == versions, "a code version was raised; run this test with FARFIELD_REPIN=1"
+    remedy = f"the results of {name} changed; raise its code version"
+    assert found.keys() == pinned["values"].keys(), remedy
+    for key, (values, scale) in found.items():
+        assert values == pytest.approx(pinned["values"][key], rel=1e-8, abs=tolerance * scale), f"{key}: {remedy}"
+
+
+@pytest.mark.parametrize(("part", "stage"), STAGES)
+def test_a_stage_gives_what_its_code_version_gave(smallest_build, part, stage):
+    (path,) = (smallest_build / "results" / SMALLEST["run"] / part).glob(OUTPUTS[stage])
+    if path.suffix == ".nc":
+        found = of_arrays(path)
+    else:
+        found = of_numbers(read_card(path) if stage == "train" else json.loads(path.read_text()))
+    so_far = [*OUTPUTS][: [*OUTPUTS].index(stage) + 1]
+    versions = {each: VERSIONS[part][each] for each in so_far if each in VERSIONS[part]}
+    check(f"{part} {stage}", versions, found, LEARNT if "models" in OUTPUTS[stage] else SOLVED)
+
+
+def test_the_report_says_what_its_code_version_said(smallest_build):
+    page = (smallest_build / "results" / SMALLEST["run"] / "report.html").read_text()
+    words = sorted(set(re.findall(r"[a-z]{3,}", re.sub(r"base64,[^\"]*", "", page))))
+    found = {"words": ([zlib.crc32(" ".join(words).encode()) % 10**6], 0)}
+    check("report", {"report": SHARED_CODE_VERSIONS["report"]}, found, 0)

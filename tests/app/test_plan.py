@@ -1,0 +1,101 @@
+"""Plans, and what jobs ask of Slurm. Times are checked in benchmarks/costs.py."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from workflow_runs import ROOT, SMALLEST, infrasound, merged, shipped_config, snakemake
+
+from farfield.app import cli
+from farfield.app.build import PARTS, Build
+from farfield.app.needs import SHARD_MINUTES, Site
+from farfield.factory.cost import CALIBRATION, FAMILIES, reference
+from farfield.files.atomic import write_json
+
+PAPER = str(ROOT / "config/paper.yaml")
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cluster():
+    return Site(Build(shipped_config("paper").model_dump(mode="json")), on_slurm=True)
+
+
+def plan(capsys, config, *arguments):
+    Path("plan.yaml").write_text(yaml.safe_dump(config))
+    assert cli.run(["plan", "--json", *arguments, "--configfile", "plan.yaml"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_the_papers_build_is_planned_with_no_data(tmp_path, capsys):
+    assert cli.run(["plan", "--configfile", PAPER, "--profile", str(ROOT / "slurm")]) == 0
+    table = capsys.readouterr().out
+    totals = table.partition("On Slurm, ")[2].partition(".\n")[0]
+    assert "GPU-hours" in totals and "not built yet" in table and "shard:" not in table
+    assert totals in snakemake(tmp_path, yaml.safe_load(Path(PAPER).read_text()), "-n", "--profile", ROOT / "slurm")
+    assert not Path("results").exists()
+
+
+def test_a_plan_names_what_changed(smallest_build, capsys):
+    shutil.copytree(smallest_build / "results", "results")
+    assert plan(capsys, SMALLEST)["stages"] == []
+    changes = {
+        "infrasound": {"datasets": {"global": {"gravity_waves": {"strength": 0.2}}}},
+        "ocean": {"datasets": {"global": {"members": 9}}},
+        "footprint": {"models": {"footnet": {"training": {"max_epochs": 5}}}},
+    }
+    why = {row["rule"]: (row["jobs"], row["why"]) for row in plan(capsys, merged(SMALLEST, changes))["stages"]}
+    assert why["infrasound_simulate"] == (1, "gravity_waves.strength: 0.3 → 0.2")
+    assert why["infrasound_train"] == (1, "follows infrasound_assemble")
+    assert why["ocean_simulate"] == why["ocean_examples"] == (1, "members: 6 → 9")
+    assert why["footprint_train"] == (2, "training.max_epochs: 2 → 5")
+
+
+def test_a_plans_mistakes_are_one_line(capsys):
+    Path("plan.yaml").write_text(yaml.safe_dump(infrasound({"member": 3})))
+    assert cli.run(["plan", "--configfile", "plan.yaml"]) == 1
+    assert capsys.readouterr().err.endswith("unknown key 'member'; did you mean 'members'?\n")
+
+
+def test_planned_sizes_are_those_of_the_networks_and_files(smallest_build, capsys):
+    from farfield.learning.model_file import read_card
+
+    parts = Build(SMALLEST).parts
+    for part in PARTS:
+        (run,) = smallest_build.glob(f"results/stored/{part}/models/*/runs/0.safetensors")
+        work = parts[part].work("train", {"model": run.parents[1].name})
+        parameters = work.operations["torch.parameter_step"] / work.operations[f"python.{part}_step"]
+        assert parameters == pytest.approx(read_card(run)["parameters"], rel=0.25)  # biases are not counted
+        size = (smallest_build / parts[part].datasets()[0]).stat().st_size
+        assert parts[part].work("assemble", {"dataset": "global"}).disk_bytes == pytest.approx(size, rel=0.25)
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_the_papers_shards_suit_a_cluster(cluster, part):
+    shards = cluster.build.parts[part].shards("global")
+    needs = [cluster.needs(f"{part}_simulate", {"dataset": "global", "shard": Path(path).stem}) for path in shards]
+    assert all(SHARD_MINUTES[0] <= each.wall_s / 60 <= SHARD_MINUTES[1] and not each.gpus for each in needs)
+
+
+def test_training_asks_for_the_sites_gpus_and_a_retry_for_more(cluster, monkeypatch):
+    first, second = (cluster.resources("infrasound_train", {"model": "crnn"}, attempt) for attempt in (1, 2))
+    assert (first["slurm_partition"], first["gpu_model"], first["gpu"]) == ("gpu", "a100", 1)
+    assert (second["runtime"], second["mem_mb"]) == pytest.approx((2 * first["runtime"], 1.5 * first["mem_mb"]), abs=1)
+    for name, value in {"GPU_PARTITION": "big", "GPU_MODEL": "", "MAX_HOURS": "0.5"}.items():
+        monkeypatch.setenv(f"FARFIELD_{name}", value)
+    asked = Site(cluster.build, True).resources("infrasound_train", {"model": "crnn"}, 1)
+    assert (asked["slurm_partition"], asked["gpu_model"], asked["runtime"]) == ("big", None, 30)
+
+
+def test_a_calibration_scales_later_plans(cluster):
+    job = "ocean_examples", {"dataset": "global"}
+    before_s = cluster.needs(*job).cpu_s
+    write_json(CALIBRATION, {"slowness": dict.fromkeys(FAMILIES, 2)})
+    assert Site(cluster.build, True).needs(*job).cpu_s == pytest.approx(2 * before_s)
+    assert {name.partition(".")[0] for name in reference()["rates"]} == {*reference()["probes"]} == {*FAMILIES}
