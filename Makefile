@@ -18,7 +18,7 @@ demo: $(INSTALLED)
 	@echo "$(CURDIR)/results/report.html"
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest tests/cluster

@@ -55,7 +55,8 @@ def of_numbers(content):
             numbers[keys[-1]].append(value)
 
     gather(content, [])
-    return {key: ([np.mean(values)], np.abs(values).mean() + 0.01) for key, values in numbers.items()}
+    least_scale = {"coverage_percent": 10}  # a count of a few hundred points, where rounding can tip one over
+    return {key: ([np.mean(each)], np.abs(each).mean() + least_scale.get(key, 0.01)) for key, each in numbers.items()}
 
 
 def check(name, versions, found, tolerance):

@@ -54,7 +54,9 @@ def test_inspect_agrees_with_xarray_and_the_model(stored, part, capsys):
     assert (model["dataset_config"], model["dataset"]["identity"]) == (dataset["dataset_config"], dataset["identity"])
     held_out = set(whole.site.values) - set(model["splits"]["training_sites"])
     splits = dataset["splits"]
-    assert len(held_out) == (splits["test_1"] + splits["test_2"] if part == "ocean" else len(splits["held_out_sites"]))
+    assert len(held_out) == (
+        sum(splits.values()) - splits["training"] if part == "ocean" else len(splits["held_out_sites"])
+    )
     for each in (path, model_path):
         assert "code_version: 1" in printed(capsys, "inspect", each)
 

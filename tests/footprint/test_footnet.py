@@ -17,7 +17,7 @@ def test_paper_config_has_the_papers_sizes():
     assert not (model.network.mass_weight or model.network.quarter_turns or model.network.fitted_cut)
     assert not model.network.open_output
     with torch.device("meta"):
-        network = FootNet(model.network, times=2)
+        network = FootNet(model.network, times=2, cells=400)
         assert network({"inputs": torch.zeros(1, 10, 400, 400)}).shape == (1, 400, 400)
     widths = [layer.out_channels for layer in network.modules() if isinstance(layer, torch.nn.Conv2d)]
     assert widths == [*np.repeat([128, 256, 512, 1024], 2), 1024, 512, *np.repeat([512, 256, 128, 64], 2), 1]

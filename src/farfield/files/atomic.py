@@ -41,7 +41,7 @@ def _partial_of(target: Path) -> Iterator[Path]:
     try:
         yield partial
     except OSError as error:
-        if error.filename is None or _PARTIAL in str(error.filename):
+        if error.errno and (error.filename is None or _PARTIAL in str(error.filename)):
             error.filename = str(target)
         raise
     finally:

@@ -58,7 +58,8 @@ class FootNet(nn.Module):
         maps = self.neck(maps)
         for enlarge, block in zip(self.enlarge, self.up, strict=True):
             maps = block(torch.cat([enlarge(maps), skips.pop()], dim=1))
-        with torch.autocast(maps.device.type, enabled=False):  # in bf16 a logarithm near 20 moves in steps of 0.125
+        # In bf16 a logarithm near 20 moves in steps of 0.125.
+        with torch.autocast("cuda" if maps.is_cuda else "cpu", enabled=False):
             return self.output(maps.float())[:, 0]
 
     def loss(self, batch: Batch) -> torch.Tensor:

@@ -51,13 +51,14 @@ class Loader:
     def _plans(self, random: np.random.Generator | None, first_epoch: int) -> Iterator[tuple[np.ndarray, list, bool]]:
         """Each buffer's samples and batches, and whether it ends an epoch. Earlier epochs are drawn, but not read."""
         rank, ranks = self._share
+        least = 1 if random is None else 2  # in training, batch normalisation needs two examples
         for epoch in count():
             plan = self._examples.plan(self._config.batch_size, random, self._config.share_inputs)
             following = next(plan, None)
             while following is not None:
                 (samples, batches), following = following, next(plan, None)
                 if ranks > 1:
-                    batches = [_own_part(picks, rank, ranks) for picks in batches]
+                    batches = [_own_part(picks, rank, ranks, least) for picks in batches]
                     samples = np.unique(np.concatenate([picks.samples for picks in batches]))
                 if epoch >= first_epoch:
                     yield samples, batches, following is None
@@ -81,9 +82,9 @@ class Loader:
         return {name: value.pin_memory() for name, value in batch.items()} if self._pinned else batch
 
 
-def _own_part(picks: Picks, rank: int, ranks: int) -> Picks:
-    """Every process must take a step, and batch normalisation needs two examples, so a short batch is not divided."""
-    if len(picks.samples) < 2 * ranks:
+def _own_part(picks: Picks, rank: int, ranks: int, least: int) -> Picks:
+    """Every process must take a step, so a batch that is too short to divide goes whole to each."""
+    if len(picks.samples) < least * ranks:
         return picks
     return Picks(*(np.array_split(array, ranks)[rank] for array in picks))
 

@@ -65,7 +65,8 @@ class Learner(lightning.LightningModule):
 
     def _loss(self, name: str, batch: Batch) -> torch.Tensor:
         loss = self.network.loss(batch)
-        self.log(name, loss, on_step=False, on_epoch=True, batch_size=len(batch["sample"]), sync_dist=True)
+        weight = len(batch["sample"]) * self.setup_.devices  # Lightning averages the processes' counts as integers
+        self.log(name, loss, on_step=False, on_epoch=True, batch_size=weight, sync_dist=True)
         return loss
 
     def on_train_epoch_start(self) -> None:
@@ -165,6 +166,7 @@ def fit(
 def _trainer(epochs: int, setup: Setup, on_gpu: bool) -> lightning.Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", ".*`srun` command is available.*")
     if on_gpu and setup.devices > torch.cuda.device_count():
         raise InputError(f"gpus is {setup.devices}, but this machine has {torch.cuda.device_count()}; lower it")
     if sys.platform == "linux":
