@@ -11,6 +11,7 @@ include: "workflow/rules/lifecycle.smk"
 include: "workflow/rules/infrasound.smk"
 include: "workflow/rules/ocean.smk"
 include: "workflow/rules/footprint.smk"
+include: "workflow/rules/casts.smk"
 
 
 rule all:
@@ -32,3 +33,8 @@ rule ocean:
 rule footprint:
     input:
         build.part_reports["footprint"].target(),
+
+
+rule casts:
+    input:
+        build.part_reports["casts"].target(),

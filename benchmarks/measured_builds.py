@@ -16,6 +16,8 @@ _RULES = {
     r"datasets/(?P<dataset>[^/]+)/cases.json": "cases",
     r"datasets/(?P<dataset>[^/]+)/shards/(?P<shard>.+)\.nc": "simulate",
     r"datasets/(?P<dataset>[^/]+)/dataset.nc": "assemble",
+    "merged": "merge",
+    "evaluation": "score",
     r"models/(?P<model>[^/]+)/tuning.json": "tune",
     r"models/(?P<model>[^/]+)/runs/(?P<run>\d+).*": "train",
     r"models/(?P<model>[^/]+)/history/(?P<hours>\d+).*": "history",

@@ -54,3 +54,6 @@ footprint:
   models:
     footnet:
       dataset: global
+
+casts:
+  simulated: 40 # made up, unless `files` names your own

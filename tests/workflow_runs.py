@@ -34,6 +34,7 @@ WITHOUT = {
     "infrasound": {"datasets": {"global": None}, "models": {"crnn": None}},
     "ocean": {"datasets": {"global": None}, "models": {"histogram": None, "ln3": None}},
     "footprint": {"datasets": {"global": None}, "models": {"footnet": None}},
+    "casts": None,
 }
 
 
@@ -44,6 +45,7 @@ def infrasound(dataset=None, model=None):
 def ocean(dataset=None, model=None):
     return {
         "footprint": WITHOUT["footprint"],
+        "casts": None,
         "ocean": {"datasets": {"global": dataset or {}}, "models": {"histogram": model or {}, "ln3": None}},
     }
 

@@ -55,3 +55,5 @@ footprint:
     brief: {runs: 1, dataset: brief, compared_history_hours: [], network: {history_hours: 0}, training: {max_epochs: 8, batch_size: 4}}
     fine: {runs: 2, dataset: fine, compared_history_hours: [], training: {max_epochs: 3, batch_size: 4}}
     wide: {runs: 1, compared_history_hours: [], network: {widths: [128, 256, 512]}, training: {max_epochs: 2, learning_rate: 1.0e-4}}
+
+casts: {simulated: 200}

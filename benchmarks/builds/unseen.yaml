@@ -43,3 +43,5 @@ footprint:
       cell_km: 4
   models:
     footnet: {runs: 2, network: {widths: [24, 48, 48]}, training: {max_epochs: 8, batch_size: 12}}
+
+casts: {simulated: 150, formats: [csv, asvp], cuts_m: [200]}

@@ -7,11 +7,13 @@ import zlib
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from workflow_runs import ROOT, SMALLEST, shipped_config
 
 from farfield.app.build import PARTS, SHARED_CODE_VERSIONS
+from farfield.casts.config import CastsConfig
 from farfield.learning.model_file import read_card
 
 PINS = ROOT / "tests/data/stored/pins.json"
@@ -83,6 +85,13 @@ def test_a_stage_gives_what_its_code_version_gave(smallest_build, part, stage):
     so_far = [*OUTPUTS][: [*OUTPUTS].index(stage) + 1]
     versions = {each: VERSIONS[part][each] for each in so_far if each in VERSIONS[part]}
     check(f"{part} {stage}", versions, found, LEARNT if "models" in OUTPUTS[stage] else SOLVED)
+
+
+@pytest.mark.parametrize(("stage", "output"), [("merge", "merged/profiles/*.csv"), ("score", "evaluation/*.json")])
+def test_a_stage_of_the_casts_gives_what_its_code_version_gave(smallest_build, stage, output):
+    path = min((smallest_build / "results" / SMALLEST["run"] / "casts").glob(output))
+    content = json.loads(path.read_text()) if stage == "score" else pd.read_csv(path, comment="#").to_dict("list")
+    check(f"casts {stage}", {stage: CastsConfig.code_versions[stage]}, of_numbers(content), SOLVED / 100)
 
 
 def test_the_report_says_what_its_code_version_said(smallest_build):

@@ -163,6 +163,16 @@ TABLES = {
         "network.fitted_cut": (False, TRAINING),
     },
 }
+TABLES["casts"] = {
+    "files": ("*.met", {"merge", "score"}),
+    "simulated": (4, {"merge", "score"}),
+    "places": ({"a.edf": {"latitude": 1}}, NOTHING),  # there are no files to place
+    "water": ("grid.nc", {"merge", "score"}),
+    "method": ("append", {"merge"}),
+    "max_depth_m": (3000, {"merge"}),
+    "formats": (["csv", "svp"], {"merge"}),
+    "cuts_m": ([200], {"score"}),
+}
 TABLE = {f"{section}.{key}": row for section, table in TABLES.items() for key, row in table.items()}
 TABLE |= {"threads": (1, NOTHING), "gpus": (2, NOTHING), "scheduler": ("tcp://127.0.0.1:8786", NOTHING)}
 MODELS = [section for section in TABLES if ".models." in section]

@@ -65,13 +65,15 @@ def test_a_build_finishes_after_its_disk_was_full_at_every_stage(smallest_build,
 
     if mount("size=1m"):
         pytest.skip("a tmpfs cannot be mounted here")
-    config, outputs = only("infrasound"), []
+    command, outputs = snakemake_command(tmp_path, only("infrasound"), "-c", "all"), []
     try:
-        for size_kb in (150, 220, 300, 420, 600, 900, 1300):
+        for size_kb in (150, 220, 300, 360, 420, 600, 900, 1300, 50_000):
             mount(f"remount,size={size_kb}k")
-            outputs.append(snakemake(tmp_path, config, "-c", "all", check=False))
-        mount("remount,size=50m")
-        snakemake(tmp_path, config, "-c", "all")
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+            if not done.returncode:
+                break
+            outputs.append(done.stderr)
+        assert not done.returncode
         assert any(".nc: could not be written; check for a full disk" in output for output in outputs)
         assert any("evaluation: No space left on device" in output for output in outputs)
         assert not [*tmp_path.glob("results/**/.partial-*")]

@@ -5,10 +5,10 @@ import pytest
 from ocean_cases import CASES, uniform_sea
 
 from farfield import InputError, ocean
+from farfield.earth.grids import along_levels
 from farfield.ocean import pdfs
 from farfield.ocean.environment import Scene, scene_of
 from farfield.ocean.perturbation import Perturber
-from farfield.ocean.section import along_levels
 
 NONE = {name: 0 for name in ocean.Uncertainty.model_fields if "correlation" not in name}
 

@@ -13,10 +13,10 @@ from ocean_cases import CASES, averaged_error_db, uniform_sea, write_table
 from farfield import InputError, ocean
 from farfield.earth import windows
 from farfield.earth.geodesics import follow_geodesic
+from farfield.earth.grids import along_levels
 from farfield.earth.ocean_climatology import climatology
 from farfield.earth.relief import open_relief
 from farfield.ocean.ramgeo_grid import ramgeo_section
-from farfield.ocean.section import along_levels
 
 SARGASSO = 33, -72, 110, "2020-02-15", 20
 LEVELS_M = np.array([0.0, 50, 200, 1000, 1500, 5500])

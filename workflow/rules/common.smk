@@ -84,4 +84,4 @@ use rule report as part_report with:
         settings=lambda w: build.part_reports[w.part].settings,
         results=lambda w: build.part_reports[w.part].results,
     output:
-        f"{build.folder}/{{part,{'|'.join(build.parts)}}}/report.html",
+        f"{build.folder}/{{part,{'|'.join(build.part_reports)}}}/report.html",

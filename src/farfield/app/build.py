@@ -15,7 +15,8 @@ from farfield.files.errors import InputError
 
 RESULTS = Path("results")
 PARTS = ("infrasound", "ocean", "footprint")
-SHARED_CODE_VERSIONS = {"assemble": 1, "report": 1}
+TOOLS = ("casts",)
+SHARED_CODE_VERSIONS = {"assemble": 1, "report": 2}
 _STAGE_OF_RULE = {"examples": "assemble", "history": "train"}
 
 
@@ -101,6 +102,26 @@ class PartBuild:
         return getattr(self._costs[model.dataset], stage)(model, *hours)
 
 
+class ToolBuild:
+    """A part with no datasets or models. Each of its stages is one job, which writes one folder."""
+
+    def __init__(self, config: Config, part: str, read: Callable[[str, Callable[[], Any]], Any]) -> None:
+        self.part, self.folder, self.section = part, RESULTS / config.run / part, getattr(config, part)
+        self.stages: dict[str, Stage] = {}
+        for stage, content in (read(part, self.section.stages) if self.section else {}).items():
+            described = {"part": part, "stage": stage, "code_version": self.section.code_versions[stage]} | content
+            self.stages[stage] = Stage(self.folder / "settings" / stage, described)
+
+    def settings(self, stage: str) -> str:
+        return str(self.stages[stage].path)
+
+    def results(self) -> list[str]:
+        return [f"{self.folder}/{self.section.outputs[stage]}" for stage in self.stages]
+
+    def work(self, stage: str, wildcards: Mapping[str, str]) -> Work:
+        return getattr(import_module(f"farfield.{self.part}.cost"), stage)(self.stages[stage].content)
+
+
 @dataclass(frozen=True)
 class Report:
     page: str
@@ -115,7 +136,7 @@ class Report:
         return [self.page, *self.results]
 
     def work(self) -> Work:
-        models = sum(map(len, self.stage.content["models"].values()))
+        models = sum(map(len, self.stage.content["models"].values())) + len(self.stage.content["tools"]) / 4
         return Work({"python.start_report": 1}, START_MEMORY_MB["netcdf"], 1.2e6 * models)
 
 
@@ -126,14 +147,16 @@ class Build:
         self.config, self._read = validate_config(values), read or {}
         self.folder = RESULTS / self.config.run
         self.parts = {part: PartBuild(self.config, part, self._read_once) for part in PARTS}
+        self.tools = {tool: ToolBuild(self.config, tool, self._read_once) for tool in TOOLS}
+        self._every: dict[str, PartBuild | ToolBuild] = {**self.parts, **self.tools}
         whole = (RESULTS if self.config.run == "demo" else self.folder) / "report.html"
-        self.report = self._plan_report(whole, self.folder, list(self.parts.values()))
+        self.report = self._plan_report(whole, self.folder, list(self._every.values()))
         self.part_reports = {
             name: self._plan_report(part.folder / "report.html", part.folder, [part])
-            for name, part in self.parts.items()
+            for name, part in self._every.items()
         }
         reports = [report.stage for report in (self.report, *self.part_reports.values())]
-        stages = (*reports, *(stage for part in self.parts.values() for stage in part.stages.values()))
+        stages = (*reports, *(stage for part in self._every.values() for stage in part.stages.values()))
         self.stages = {str(stage.path): stage for stage in stages}
 
     def _read_once(self, key: str, read: Callable[[], Any]) -> Any:
@@ -145,16 +168,18 @@ class Build:
         """The keywords that make this same build again, whatever has been edited since."""
         return {"values": self.config.model_dump(mode="json"), "read": self._read}
 
-    def _plan_report(self, page: Path, folder: Path, parts: list[PartBuild]) -> Report:
+    def _plan_report(self, page: Path, folder: Path, every: list[PartBuild | ToolBuild]) -> Report:
+        parts = [part for part in every if isinstance(part, PartBuild)]
         models = {part.part: sorted(part.model_folders()) for part in parts}
         content = {"code_version": SHARED_CODE_VERSIONS["report"], "run": self.config.run, "models": models}
         content["datasets"] = [path for part in parts for path in sorted(part.datasets())]
-        results = [path for part in parts for path in part.results()]
+        content["tools"] = {part.part: str(part.folder) for part in every if part not in parts and part.stages}
+        results = [path for part in every for path in part.results()]
         return Report(str(page), Stage(folder / "settings" / "report", content), results)
 
     def work(self, rule: str, wildcards: Mapping[str, str]) -> Work:
         """Of one job."""
         part, _, stage = rule.partition("_")
-        if part not in self.parts:
+        if part not in self._every:
             return self.part_reports.get(wildcards.get("part", ""), self.report).work()
-        return self.parts[part].work(_STAGE_OF_RULE.get(stage, stage), wildcards)
+        return self._every[part].work(_STAGE_OF_RULE.get(stage, stage), wildcards)

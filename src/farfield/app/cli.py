@@ -8,6 +8,7 @@ import typer
 
 import farfield
 from farfield.app import (
+    cast_commands,
     footprint_commands,
     infrasound_commands,
     ocean_commands,
@@ -26,6 +27,7 @@ app = typer.Typer(
 app.add_typer(infrasound_commands.commands, name="infrasound")
 app.add_typer(ocean_commands.commands, name="ocean")
 app.add_typer(footprint_commands.commands, name="footprint")
+app.add_typer(cast_commands.commands, name="cast")
 app.add_typer(stage_commands.commands, name="stage")
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(plan_command.plan)
 for command in (result_commands.evaluate, result_commands.inspect, result_commands.retry):

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from farfield.casts.config import CastsConfig
 from farfield.factory.config import Name, Section
 from farfield.footprint.config import FootprintConfig
 from farfield.infrasound.config import InfrasoundConfig
@@ -20,6 +21,7 @@ class Config(Section):
     infrasound: InfrasoundConfig = InfrasoundConfig()
     ocean: OceanConfig = OceanConfig()
     footprint: FootprintConfig = FootprintConfig()
+    casts: CastsConfig | None = CastsConfig()
 
 
 def validate_config(values: Mapping[str, Any]) -> Config:

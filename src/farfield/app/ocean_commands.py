@@ -1,6 +1,7 @@
 """`farfield ocean ...`"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -23,11 +24,22 @@ from farfield.app.ocean_options import (
     random_option,
     solver_option,
 )
+from farfield.casts.options import METHODS
 from farfield.files.errors import InputError
-from farfield.ocean.options import BAND_OCTAVES, FREQUENCIES_A_BAND, MAP_MEMBERS, MEMBERS, Accuracy, Method
+from farfield.ocean.options import (
+    BAND_OCTAVES,
+    FAN_DEG,
+    FAN_STEP_DEG,
+    FREQUENCIES_A_BAND,
+    MAP_MEMBERS,
+    MEMBERS,
+    Accuracy,
+    Method,
+)
 
 commands = typer.Typer(help="Sound through the ocean.", no_args_is_help=True)
 
+_FAN = f"{-FAN_DEG:g}:{FAN_DEG:g}:{FAN_STEP_DEG:g}"
 RamgeoFile = Annotated[Path | None, Argument(help="A ramgeo.in. Without one, give a place or tables.")]
 Targets = Annotated[
     list[Path] | None, Option("--output", "-o", help="A .csv, .nc or .png file; may be repeated. Default: print CSV.")
@@ -135,6 +147,40 @@ def pdf(
     ocean_outputs.write_pdfs(ocean.tl_pdf(where, freq, source_depth, method=method, model=model, **options), targets)
     if (members, seed, workers) != (None, None, None):
         print("note: pdf draws no realisations, so --members, --seed and --workers change nothing", file=sys.stderr)
+
+
+@commands.command()
+@with_option_groups
+def rays(
+    ramgeo: RamgeoFile = None,
+    *,
+    output: Targets = None,
+    freq: Frequency = None,
+    source_depth: SourceDepth = None,
+    angles: Annotated[str, Option(help=f"Launch angles in degrees, positive downwards: {LIST}.")] = _FAN,
+    field: Annotated[bool, Option("--field", help="Put the fan's incoherent loss in the table, not its rays.")] = False,
+    compare: Annotated[bool, Option("--compare", help="Trace each way of merging the cast, side by side.")] = False,
+    range_step: RangeStep = None,
+    depth_step: Annotated[
+        float | None, Option(help="Height of the loss's cells in m. Default: a round number.")
+    ] = None,
+    place: Place,
+    bearing: Bearing = None,
+    data: Data,
+    absorption: Absorption = None,
+    workers: Workers = None,
+) -> None:
+    """A fan of rays, their travel times, and its incoherent loss."""
+    targets, launch_deg = ocean_outputs.checked(output, ramgeo, data), number_list(angles, "--angles")
+    if compare and (data.cast is None or data.cast_method):
+        raise InputError("--compare traces every method of merging a cast; give --cast, and no --cast-method")
+    where = (
+        {method: open_environment(ramgeo, place, bearing, replace(data, cast_method=method)) for method in METHODS}
+        if compare
+        else open_environment(ramgeo, place, bearing, data)
+    )
+    options = {"range_step_m": range_step, "depth_step_m": depth_step, "absorption": absorption, "workers": workers}
+    ocean_outputs.write_rays(ocean.trace_rays(where, freq, source_depth, launch_deg, **options), targets, field)
 
 
 @commands.command("map")

@@ -8,6 +8,7 @@ from typer import Option
 
 from farfield import ocean
 from farfield.app.arguments import LIST, number_list
+from farfield.casts.options import FADE_KM, Method
 from farfield.files.errors import InputError
 from farfield.ocean.options import MATERIALS, PERCENTILES, SEDIMENT_THICKNESS_M
 
@@ -20,7 +21,8 @@ def _in_panel(panel: str) -> Any:
     return lambda *names, help: Option(*names, help=help, rich_help_panel=panel)
 
 
-place_option, _data, random_option, solver_option = map(_in_panel, ("Place", "Data", "Uncertainty", "Solver"))
+place_option, _data, _cast = map(_in_panel, ("Place", "Data", "Cast"))
+random_option, solver_option = map(_in_panel, ("Uncertainty", "Solver"))
 Absorption = Annotated[
     bool | None,
     solver_option("--absorption/--no-absorption", help="By the water. Default: on, but off for a ramgeo.in."),
@@ -50,14 +52,21 @@ class Data:
         str | None, _data(help=f"Metres, or a GlobSed file. Default: {SEDIMENT_THICKNESS_M:g}.")
     ] = None
     basement: Annotated[str | None, _data(help="The material under the sediment. Default: basalt.")] = None
+    cast: Annotated[Path | None, _cast(help="A cast to merge into the water. It also gives the place and date.")] = None
+    cast_index: Annotated[int | None, _cast(help="Which cast, if its file has several.")] = None
+    cast_method: Annotated[Method | None, _cast(help="How it is merged. Default: anomaly.")] = None
+    cast_fade_km: Annotated[float | None, _cast(help=f"Where its weight falls to 1/e. Default: {FADE_KM:g}.")] = None
+
+    def __post_init__(self) -> None:
+        if self.cast is None and any(name.startswith("cast_") for name in self.given()):
+            raise InputError("an option is about a cast, but there is none; give --cast FILE")
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def files(self) -> list[Path]:
-        return [
-            Path(path) for value in self.given().values() for path in (value if isinstance(value, list) else [value])
-        ]
+        values = (each for value in self.given().values() for each in (value if isinstance(value, list) else [value]))
+        return [Path(str(value)) for value in values]
 
 
 @dataclass(frozen=True)

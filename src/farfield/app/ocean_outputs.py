@@ -49,6 +49,14 @@ def write_pdfs(result: "xr.Dataset", targets: list[Path]) -> None:
     _write(result, table, ["range_m", "depth_m", *map(str, table)], targets, "in dB re 1 m; nan is in the seabed")
 
 
+def write_rays(result: "xr.Dataset", targets: list[Path], field: bool) -> None:
+    rays = ["launch_deg", "range_m", "ray_depth_m", "travel_time_s", "surface_bounces", "floor_bounces"]
+    columns = ["cast_method"] * ("cast_method" in result.dims) + (
+        ["range_m", "depth_m", "incoherent_tl_db"] if field else rays
+    )
+    _write(result, result, columns, targets, "with loss in dB re 1 m; nan is where no ray arrives")
+
+
 def write_map(result: "xr.Dataset", targets: list[Path], ranges: Path | None) -> None:
     levels = result[["level_db"]].assign(_columns(result, "level_percentile_db", "level_p{:g}_db"))
     columns = ["bearing_deg", "range_m", "latitude", "longitude", *map(str, levels)]

@@ -48,9 +48,9 @@ def _stage() -> None:
 
 
 def pipeline(part: str) -> ModuleType:
-    from farfield.app.build import PARTS
+    from farfield.app.build import PARTS, TOOLS
 
-    if part not in PARTS:
+    if part not in (*PARTS, *TOOLS):
         raise InputError(f"{part!r} is not a part of this release, which has {', '.join(PARTS)}; upgrade Farfield")
     return import_module(f"farfield.{part}.pipeline")
 
@@ -211,6 +211,15 @@ def uncertainty(
 
 
 @commands.command()
+def tool(settings: Settings, output: Output, threads: Threads = None) -> Path:
+    """Run one stage of a part that has no datasets or models, and write its folder."""
+    frozen = read_settings(settings)
+    with atomic_folder(output) as folder:
+        getattr(pipeline(frozen["part"]), frozen["stage"])(frozen, folder, threads)
+    return output
+
+
+@commands.command()
 def report(settings: Settings, output: Output) -> Path:
     """Write one self-contained page for the whole run."""
     from farfield.app.report import dataset_blocks, write_report
@@ -221,6 +230,8 @@ def report(settings: Settings, output: Output) -> Path:
         for part, folders in frozen["models"].items()
         for folder in folders
     }
-    sections["Datasets"] = dataset_blocks(map(Path, frozen["datasets"]))
+    sections |= {part.title(): pipeline(part).report_blocks(Path(folder)) for part, folder in frozen["tools"].items()}
+    if frozen["datasets"]:
+        sections["Datasets"] = dataset_blocks(map(Path, frozen["datasets"]))
     write_report(output, frozen["run"], sections)
     return output

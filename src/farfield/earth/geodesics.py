@@ -28,7 +28,19 @@ class Track:
         return np.stack([east, np.cross(up, east), up])
 
 
-def follow_geodesic(latitude: float, longitude: float, azimuth_deg: float, ranges_km: np.ndarray) -> Track:
+def distances_km(latitude: float, longitude: float, track: Track) -> np.ndarray:
+    same = np.ones(len(track.latitude))
+    return np.asarray(_WGS84.inv(longitude * same, latitude * same, track.longitude, track.latitude)[2]) / 1000
+
+
+def ring_round(latitude: float, longitude: float, radius_km: float, count: int) -> Track:
+    """The place itself, and then so many points evenly round it."""
+    return follow_geodesic(
+        latitude, longitude, np.arange(count + 1) * 360 / count, radius_km * np.sign(range(count + 1))
+    )
+
+
+def follow_geodesic(latitude: float, longitude: float, azimuth_deg: float | np.ndarray, ranges_km: np.ndarray) -> Track:
     same = np.ones(len(ranges_km))
     longitudes, latitudes, back_azimuths = _WGS84.fwd(
         longitude * same, latitude * same, azimuth_deg * same, np.asarray(ranges_km) * 1000.0

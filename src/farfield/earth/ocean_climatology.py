@@ -8,10 +8,11 @@ from scipy.interpolate import PchipInterpolator
 
 from farfield.earth.geodesics import Track
 from farfield.earth.seasons import months_since_mid_january
-from farfield.earth.windows import Gridded, embedded, open_grids
+from farfield.earth.windows import embedded_grid
 
 MONTH_SHIFTS = np.arange(-6, 7)
 HALO_CELLS = 2
+EMBEDDED_WATER = "embedded Levitus and WOA climatology (1°), not the day's own ocean"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Water:
     salinity: np.ndarray
     seasonal_change_c: np.ndarray
 
+    def at(self, points: slice) -> "Water":
+        return Water(self.temperature_c[points], self.salinity[points], self.seasonal_change_c[:, points])
+
 
 def climatology(track: Track, time: datetime, depth_m: np.ndarray) -> Water:
     temperature_c, salinity = _sample("water_annual.nc", ("temperature", "salinity"), track, depth_m)
@@ -37,10 +41,9 @@ def climatology(track: Track, time: datetime, depth_m: np.ndarray) -> Water:
 
 
 def _sample(file_name: str, names: tuple[str, ...], track: Track, depth_m: np.ndarray) -> list[np.ndarray]:
-    path = embedded(file_name)
-    with open_grids(path) as file:
-        columns = [Gridded(path, file, name).sample(track.latitude, track.longitude, halo=HALO_CELLS) for name in names]
-        return [at_depths(np.array(file["depth"][:]), values, depth_m) for values in columns]
+    grids = [embedded_grid(file_name, name) for name in names]
+    columns = np.array([grid.sample(track.latitude, track.longitude, halo=HALO_CELLS) for grid in grids])
+    return [*at_depths(np.array(grids[0].variable.group()["depth"][:]), columns, depth_m)]
 
 
 def at_depths(levels_m: np.ndarray, values: np.ndarray, depth_m: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from farfield.earth.geodesics import Track
 from farfield.earth.places import place_name
-from farfield.earth.windows import Gridded, embedded, find_variable, open_grids
+from farfield.earth.windows import Gridded, embedded_grid, find_variable, open_grids
 from farfield.files.errors import InputError
 
 _HEIGHTS, _DEPTHS = ("elevation", "z", "band1", "rose", "topo", "altitude"), ("deptho", "depth")
@@ -38,7 +38,10 @@ class Relief:
 
 @contextmanager
 def open_relief(path: Path | None) -> Iterator[Relief]:
-    with _open_map(path or embedded("relief.nc"), (*_HEIGHTS, *_DEPTHS), "relief") as grid:
+    if path is None:
+        yield Relief(embedded_grid("relief.nc", "elevation"))
+        return
+    with _open_map(path, (*_HEIGHTS, *_DEPTHS), "relief") as grid:
         yield Relief(grid)
 
 

@@ -20,7 +20,7 @@ from farfield.files.errors import InputError
 _POTENTIAL = ("thetao", "potential_temperature")
 _NAMES = {"salinity": ("s_an", "so", "salinity"), "temperature": ("t_an", "water_temp", "temperature", *_POTENTIAL)}
 _LIMITS = {"salinity": (0, 60), "temperature": (-4, 45)}
-_CELSIUS = re.compile(r"(deg(rees?)?|°)?[ _]?c(elsius)?")
+CELSIUS = re.compile(r"(deg(rees?)?|°)?[ _]?c(elsius)?")
 _MOST_DAYS_AWAY = 47  # half a season
 _FADE_M = 500.0
 
@@ -52,6 +52,11 @@ def overlay_files(
             deepest_m = np.where(np.isfinite(columns), levels_m, 0).max(axis=1)
             values[quantity] = splice(own, deepest_m, values[quantity], depth_m)
     return replace(background, temperature_c=values["temperature"], salinity=values["salinity"]), absent
+
+
+def source_of(paths: Sequence[Path], absent: Sequence[str]) -> str:
+    others = " ".join([*absent, "and"] * bool(absent) + ["any depths below them"])
+    return f"{', '.join(path.name for path in paths)}; {others} from the embedded climatology"
 
 
 def splice(own: np.ndarray, deepest_m: np.ndarray, background: np.ndarray, depth_m: np.ndarray) -> np.ndarray:
@@ -132,7 +137,7 @@ def _read(field: _Field, quantity: str, track: Track) -> tuple[np.ndarray, np.nd
         levels_m, order = np.unique(abs(np.array(file[_depth_dimension(grid, file)][:], float)), return_index=True)
         columns = grid.sample(track.latitude, track.longitude, field.at, HALO_CELLS)[:, order]
         units = grid.attribute("units")
-    if quantity == "temperature" and not _CELSIUS.fullmatch(units):
+    if quantity == "temperature" and not CELSIUS.fullmatch(units):
         if units not in ("k", "kelvin"):
             raise InputError(f"{field.path}: {field.name} has the units {units!r}; set them to degC or K")
         columns -= 273.15

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -134,6 +135,13 @@ class Gridded:
         if self._zero_is_missing:
             values[values == 0] = np.nan
         return np.moveaxis(values, [-2, -1], [0, 1])
+
+
+@cache
+def embedded_grid(file_name: str, name: str) -> Gridded:
+    """Kept open, since opening a file takes longer than sampling it."""
+    path = embedded(file_name)
+    return Gridded(path, netCDF4.Dataset(path), name)
 
 
 def _position(axis: np.ndarray, values: np.ndarray) -> np.ndarray:

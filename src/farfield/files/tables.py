@@ -48,24 +48,26 @@ def read_table(
     columns: Mapping[str, Sequence[str]],
     optional: Sequence[str] = (),
     units: Mapping[str, Sequence[str]] | None = None,
+    one_of: Sequence[Sequence[str]] = (),
 ) -> list[Row]:
     """Read the named columns, each given with its other spellings, in any letter case and punctuation.
 
-    The header is the first line that holds every required column; the separator is the one that makes it so. A unit
-    in brackets is read as part of the name if that fits. Otherwise it must be one of the column's `units`, if any.
+    The header is the first line that holds every required column, and one from each group of `one_of`; the separator
+    is the one that makes it so. A unit in brackets is read as part of the name if that fits. Otherwise it must be one
+    of the column's `units`, if any.
     """
     names = {_plain(spelling): name for name, others in columns.items() for spelling in (name, *others)}
-    required = [name for name in columns if name not in optional]
+    required = [*([name] for name in columns if name not in optional), *one_of]
     lines = read_lines(path)
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
             header = [names.get(_plain(cell)) or names.get(_plain(_BRACKETS.sub("", cell))) for cell in cells]
-            if all(name in header for name in required):
+            if all(any(name in header for name in group) for group in required):
                 for name, cell in zip(header, cells, strict=True):
                     _check_unit(f"{path}, line {number + 1}", cell, (units or {}).get(name or ""))
                 return _rows(path, lines, number, separator, header)
-    raise InputError(f"{path}: no header line with the columns {', '.join(required)}; add one")
+    raise InputError(f"{path}: no header line with the columns {', '.join(map(' or '.join, required))}; add one")
 
 
 def _check_unit(where: str, heading: str, accepted: Sequence[str] | None) -> None:

@@ -10,6 +10,7 @@ _EXPORTS = {
     "received_level_map": "mapping",
     "tl_ensemble": "ensemble",
     "tl_pdf": "prediction",
+    "trace_rays": "rays",
     "transmission_loss": "transmission",
     "write_ramgeo": "ramgeo_output",
 }

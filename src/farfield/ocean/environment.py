@@ -5,15 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from farfield.earth.grids import along_levels
 from farfield.files.errors import InputError, require_between
 from farfield.ocean import seawater
 from farfield.ocean.options import FREQUENCY_LIMITS_HZ, MAX_DEPTH_M, MAX_RANGE_KM, MAX_VALUES
 from farfield.ocean.ramgeo_file import Ramgeo
 from farfield.ocean.ramgeo_grid import ramgeo_section
 from farfield.ocean.seabed import GivenLayers, Seabed
-from farfield.ocean.section import Section, along_levels
+from farfield.ocean.section import Section
 
 PROFILE_SPACING_M = 2000.0
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A cast's `weight` at each profile, and the independent shapes of its error as [mode, level]."""
+
+    weight: np.ndarray
+    error_modes_m_s: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class Environment:
     seabed: Seabed
     absorption: bool
     sources: dict[str, str]
+    measurement: Measurement | None = None
 
     def at_frequency(self, frequency_hz: float, realisation: Section | None = None) -> Section:
         """The section, or a realisation of it, with the water's absorption."""

@@ -32,6 +32,7 @@ MATERIALS = {
     "limestone": (3000.0, 2.4, 0.1),
     "basalt": (5250.0, 2.7, 0.1),
 }
+FAN_DEG, FAN_STEP_DEG = 10.0, 1.0
 BINS, LEVELS = 100, 32  # of a PDF, and of a dataset's receivers
 BASELINE_STEP_M, BASELINE_DEPTHS = 50.0, 256
 

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
+from farfield.earth.grids import along_levels
 from farfield.earth.ocean_climatology import MONTH_SHIFTS
 from farfield.earth.seasons import DAYS_A_MONTH
 from farfield.files.errors import InputError
@@ -14,7 +15,7 @@ from farfield.ocean import seawater
 from farfield.ocean.environment import PROFILE_SPACING_M, Scene, standard_levels_m
 from farfield.ocean.options import SHALLOWEST_M
 from farfield.ocean.seabed import SeabedDraw
-from farfield.ocean.section import Section, along_levels
+from farfield.ocean.section import Section
 from farfield.ocean.uncertainty import Uncertainty
 
 _MOST_DEPTH_SHARE = 0.2  # of the depth, for its standard deviation: near a coast 3 m would often dry the path
@@ -51,6 +52,9 @@ class Perturber:
             self._seasons_m_s = np.multiply.outer(months, np.interp(section.depth_m, *_TYPICAL_MONTH_M_S)[None])
         else:
             self._seasons_m_s = environment.seasonal_change_c * per_degree
+        if environment.measurement:  # it explains its weight squared of the season's and the eddies' variance
+            unexplained = np.sqrt(1 - environment.measurement.weight**2)[:, None]
+            self._eddy_m_s, self._seasons_m_s = self._eddy_m_s * unexplained, self._seasons_m_s * unexplained
         self._wave_m_s, self._wave_phase = _internal_waves(scene, uncertainty.internal_wave_m)
         self._kernels = (
             _exponential_kernel(uncertainty.depth_correlation_km),
@@ -77,10 +81,13 @@ class Perturber:
         modes = self._along_range(random, wave_kernel, len(_MODE_VARIANCES))[self._lattice_of_profile]
         modes *= np.sqrt(2 * _MODE_VARIANCES / _MODE_VARIANCES.sum())
         _add_modes(speed_m_s, modes, *self._wave_phase, self._wave_m_s)
+        floor_m = self._floor(random, depth_kernel)
+        if cast := self._scene.environment.measurement:  # drawn last, so that the rest is the same without a cast
+            speed_m_s += np.outer(cast.weight, random.standard_normal(len(cast.error_modes_m_s)) @ cast.error_modes_m_s)
         return replace(
             self._section,
             floor_range_m=self._floor_range_m,
-            floor_depth_m=self._floor(random, depth_kernel),
+            floor_depth_m=floor_m,
             speed_m_s=speed_m_s,
             seabed=self._scene.environment.seabed.layers(seabed),
         )

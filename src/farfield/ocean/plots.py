@@ -18,7 +18,7 @@ _MOST_RANGES_DRAWN = 2000
 
 
 def plot(result: xr.Dataset) -> Figure:
-    """A result of `transmission_loss`, `tl_ensemble`, `tl_pdf` or `received_level_map`."""
+    """A result of `transmission_loss`, `tl_ensemble`, `tl_pdf`, `trace_rays` or `received_level_map`."""
     figure, settings = Figure(layout="constrained"), json.loads(result.config)
     if "level_db" in result:
         _draw_map(figure, result)
@@ -26,7 +26,8 @@ def plot(result: xr.Dataset) -> Figure:
         source = f"{' to '.join(f'{hz:g}' for hz in np.unique(bands[[0, -1]]))} Hz, {level_db:.1f} dB re 1 µPa m in all"
         figure.suptitle(f"{source}, {settings['source_depth_m']:g} m deep")
     else:
-        (_draw_pdfs if "pdf" in result else _draw_line)(figure, result, settings)
+        draw = _draw_pdfs if "pdf" in result else _draw_rays if "ray_depth_m" in result else _draw_line
+        draw(figure, result, settings)
         figure.suptitle(f"{settings['frequency_hz']:g} Hz, source {settings['source_depth_m']:g} m deep")
     sources = ". ".join(f"{key.title()}: {result.attrs[key]}" for key in SOURCE_KEYS if key in result.attrs)
     figure.supxlabel(
@@ -102,6 +103,32 @@ def _draw_pdfs(figure: Figure, result: xr.Dataset, settings: dict) -> None:
         draw_seabed(axes, range_km, result.floor_depth_m.values)
     for axes in panels:
         axes.label_outer()
+
+
+def _draw_rays(figure: Figure, result: xr.Dataset, settings: dict) -> None:
+    """A row for each method: its sound speed, its rays and their loss."""
+    methods = result if "cast_method" in result.dims else result.expand_dims(cast_method=[""])
+    range_km, rows = result.range_m.values / 1000, methods.sizes["cast_method"]
+    figure.set_size_inches(13, 2 + 2.3 * rows)
+    panels = figure.subplots(rows, 3, sharex="col", sharey=True, squeeze=False, width_ratios=[1, 3, 3])
+    loudest = 5 * np.floor(np.nanpercentile(result.incoherent_tl_db, 2) / 5)
+    for (speeds, rays, losses), name in zip(panels, methods.cast_method.values, strict=True):
+        one = methods.sel(cast_method=name)
+        speeds.plot(one.sound_speed_m_s, one.level_m)
+        speeds.set(xlabel="Speed (m/s)", ylabel="Depth (m)", title=name)
+        for ray_m, bounces in zip(one.ray_depth_m.values, one.floor_bounces.values, strict=True):
+            rays.plot(range_km, ray_m, "C1" if bounces.any() else "C0", linewidth=0.5)
+        style = {"cmap": "magma_r", "vmin": loudest, "vmax": loudest + 40}
+        image = _draw_field(losses, range_km, one.depth_m.values, one.incoherent_tl_db.values, **style)
+        for axes in (rays, losses):
+            draw_seabed(axes, range_km, one.floor_depth_m.values)
+    for axes in panels.flat:
+        axes.label_outer()
+    panels[0, 1].set_title("Rays; orange ones meet the floor", fontsize="medium")
+    panels[0, 2].set_title(
+        f"Incoherent loss of the fan from {settings['fan_deg'][0]:g}° to {settings['fan_deg'][1]:g}°", fontsize="medium"
+    )
+    figure.colorbar(image, ax=panels, label=LOSS_LABEL, extend="both", aspect=12 + 8 * rows)
 
 
 def _draw_map(figure: Figure, result: xr.Dataset) -> None:

@@ -71,6 +71,7 @@ def tl_pdf(
     _fill_nearest(pdf, scene, request.receivers, trained, resolution)
     seabed = "an unknown seabed" if trained.get("seabed") is None else f"the seabed {trained['seabed']}"
     how = f"one solve and {how} of {path.name}, fitted to synthetic ensembles with {seabed}"
+    how += "; a cast shapes the solve, but only an ensemble narrows with it" * bool(scene.environment.measurement)
     settings = {"method": method, "model": path.name, "accuracy": accuracy, "uncertainty": trained["uncertainty"]}
     return request.result(pdf, settings, how)
 

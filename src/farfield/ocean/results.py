@@ -7,7 +7,7 @@ import xarray as xr
 
 from farfield.files.provenance import provenance
 
-SOURCE_KEYS = ("path", "environment", "relief", "water", "seabed", "method", "caution")
+SOURCE_KEYS = ("path", "environment", "relief", "water", "cast", "seabed", "method", "caution")
 _DESCRIPTIONS = {
     "range": ("range from the source", "m"),
     "range_m": ("range from the source", "m"),
@@ -25,6 +25,14 @@ _DESCRIPTIONS = {
     "figure_of_merit_db": ("figure of merit", "dB"),
     "probability_below": ("probability that transmission loss is below the figure of merit", "1"),
     "members_in_water": ("realisations in which the receiver is above the floor", "1"),
+    "launch_deg": ("launch angle, positive downwards", "degree"),
+    "ray_depth_m": ("depth of the ray", "m"),
+    "travel_time_s": ("travel time along the ray", "s"),
+    "surface_bounces": ("reflections from the surface so far", "1"),
+    "floor_bounces": ("reflections from the floor so far", "1"),
+    "incoherent_tl_db": ("incoherent transmission loss re 1 m, as the mean intensity over a cell of depth", "dB"),
+    "level_m": ("depth", "m"),
+    "sound_speed_m_s": ("sound speed at the source", "m s-1"),
     "bearing_deg": ("bearing, clockwise from north", "degree"),
     "latitude": ("latitude", "degrees_north"),
     "longitude": ("longitude", "degrees_east"),

@@ -50,11 +50,3 @@ class Section:
         inside = self.floor_range_m[(self.floor_range_m > 0) & (self.floor_range_m < range_m)]
         ranges_m = np.concatenate([[0.0], inside, [range_m]])
         return ranges_m, self.floor_at(ranges_m)
-
-
-def along_levels(levels: np.ndarray, values: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Interpolate the last axis linearly, holding the end values."""
-    position = np.interp(at, levels, np.arange(len(levels)))
-    above = position.astype(int)
-    below, share = np.minimum(above + 1, len(levels) - 1), position - above
-    return values[..., above] * (1 - share) + values[..., below] * share

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from farfield.casts.cast import Cast
+from farfield.casts.options import FADE_KM, Method
 from farfield.earth.geodesics import Track, follow_geodesic
 from farfield.earth.places import place_name
 from farfield.earth.relief import Relief, open_relief
@@ -63,6 +65,10 @@ def build_environment(
     seabed: float | str | Path | None = None,
     sediment_thickness: float | str | Path = SEDIMENT_THICKNESS_M,
     basement: str = "basalt",
+    cast: Cast | str | Path | None = None,
+    cast_index: int | None = None,
+    cast_method: Method = "anomaly",
+    cast_fade_km: float = FADE_KM,
     end_at_coast: bool = False,
 ) -> Environment:
     """The water and seabed along one geodesic. The place and date may be left out if both tables are given.
@@ -70,11 +76,18 @@ def build_environment(
     `relief` is a GEBCO or ETOPO file, and `water` WOA, HYCOM or Copernicus files; by default both are embedded.
     `seabed` is a grain size in φ, a material or a table of layers; by default a fixed rule gives the grain size.
     `sediment_thickness` is in metres, or a GlobSed file. With `end_at_coast`, land shortens the path.
+    A `cast` is merged into the water, and fades from it with distance. It and the path lend each other a missing place.
     """
     water = [Path(path) for path in ([water] if isinstance(water, str | Path) else water)]
     for kind, table, grids in (("floor", floor_table, relief), ("sound speed", speed_table, water)):
         if table and grids:
             raise InputError(f"{table}: gives the {kind}, and so does a gridded file; leave one of them out")
+    if cast is not None:
+        if speed_table:
+            raise InputError(f"{speed_table}: gives the sound speed, and so does the cast; leave one of them out")
+        from farfield.ocean import measured_water  # other paths are spared its imports
+
+        cast, (latitude, longitude, date) = measured_water.sharing_place(cast, cast_index, latitude, longitude, date)
     place = {"--lat": latitude, "--lon": longitude, "--bearing": bearing_deg, "--date": date}
     ray = None if floor_table and speed_table and set(place.values()) == {None} else _ray(place)
     name = f"{place_name(ray.latitude, ray.longitude)}, bearing {ray.bearing_deg:g}°" if ray else str(floor_table)
@@ -88,6 +101,8 @@ def build_environment(
     profiles = user_tables.read_profiles(Path(speed_table)) if speed_table else []
     levels_m = standard_levels_m(deepest_m)
     levels_m = np.unique(np.concatenate([levels_m, *(points[0][points[0] < levels_m[-1]] for _, points in profiles)]))
+    if cast is not None:
+        levels_m = measured_water.with_cast_levels(levels_m, cast)
     require_profiles_fit(str(speed_table), len(starts_m) + len(profiles), len(levels_m))
     column, water_source = gridded_water(track, date, water, levels_m, name, required=not profiles)
     temperature_c, salinity = column.temperature_c, column.salinity
@@ -99,15 +114,20 @@ def build_environment(
             seawater.temperature_for(speed_m_s, salinity, levels_m),
             Path(str(speed_table)).name,
         )
+    measurement, cast_source = None, {}
+    if cast is not None and track is not None and date is not None:
+        joined = measured_water.join(cast, cast_method, cast_fade_km, water, track, parse_time(date), levels_m)
+        temperature_c, salinity, speed_m_s = joined.changes + [temperature_c, salinity, speed_m_s]  # noqa: RUF005
+        measurement, cast_source = joined.measurement, {"cast": joined.source}
 
     bottom_m_s = bottom_speed_m_s(levels_m, speed_m_s, floor_m)
     model, seabed_source = choose_seabed(seabed, sediment_thickness, basement.lower(), track, floor_m, bottom_m_s)
     section = Section(floor[0], floor[1], starts_m, levels_m, speed_m_s, 0 * speed_m_s, model.layers(SeabedDraw()))
     floor_source = Path(floor_table or relief or "embedded ETOPO5 (5′), which is coarse near coasts").name
     sources = {"path": f"{name}, {parse_time(date):%Y-%m-%d}"} if date is not None else {}
-    sources |= {"relief": floor_source, "water": water_source, "seabed": seabed_source}
+    sources |= {"relief": floor_source, "water": water_source, "seabed": seabed_source} | cast_source
     seasons = column.seasonal_change_c if ray else None
-    return Environment(name, range_m, section, temperature_c, salinity, seasons, model, True, sources)
+    return Environment(name, range_m, section, temperature_c, salinity, seasons, model, True, sources, measurement)
 
 
 def _ray(place: dict) -> Ray:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from farfield.casts.options import SPEED_COLUMN, SPEED_UNITS
 from farfield.earth.windows import METRES
 from farfield.files.errors import InputError
 from farfield.files.tables import Row, read_table
@@ -12,11 +13,10 @@ from farfield.ocean.options import FREQUENCY_LIMITS_HZ, MAX_DEPTH_M, SPEED_LIMIT
 
 _RANGES = {"range_km": ("distance_km", "r_km"), "range_m": ("distance_m", "r_m"), "range": ("distance", "r")}
 _DEPTH = {"depth_m": ("depth", "z", "z_m", "water_depth", "water_depth_m")}
-_SPEED = {"sound_speed_m_s": ("sound_speed", "speed", "speed_m_s", "c", "c_m_s", "sound_velocity", "sv")}
 _LAYER = {"density_g_cm3": ("density", "rho"), "attenuation_db_per_wavelength": ("attenuation", "attn")}
 _UNITS = {
     "depth_m": METRES,
-    "sound_speed_m_s": ("m/s", "m s-1", "m/sec"),
+    "sound_speed_m_s": SPEED_UNITS,
     "density_g_cm3": ("g/cm3", "g/cm³", "g/cc"),
     "attenuation_db_per_wavelength": ("dB/wavelength", "dB/λ", "dB/lambda", "dB per wavelength"),
 }
@@ -33,7 +33,7 @@ def read_floor(path: Path) -> np.ndarray:
 
 def read_profiles(path: Path) -> list[tuple[float, np.ndarray]]:
     """Each profile's range in metres, and its [depth, speed][point]. Without a column of range there is one."""
-    rows = read_table(path, _RANGES | _DEPTH | _SPEED, tuple(_RANGES), _UNITS)
+    rows = read_table(path, _RANGES | _DEPTH | SPEED_COLUMN, tuple(_RANGES), _UNITS)
     profiles = []
     for range_m, group in groupby(sorted(rows, key=_range_m), _range_m):
         points = [(r.number("depth_m", 0, MAX_DEPTH_M), r.number("sound_speed_m_s", *SPEED_LIMITS_M_S)) for r in group]
@@ -43,8 +43,8 @@ def read_profiles(path: Path) -> list[tuple[float, np.ndarray]]:
 
 def read_layers(path: Path) -> np.ndarray:
     """[depth below the floor, speed, density, attenuation][knot]. A repeated depth is a boundary."""
-    rows = read_table(path, _DEPTH | _SPEED | _LAYER, units=_UNITS)
-    limits = dict(zip(_DEPTH | _SPEED | _LAYER, ((0, 20_000), (100, 9000), (0.5, 5), (0, 20)), strict=True))
+    rows = read_table(path, _DEPTH | SPEED_COLUMN | _LAYER, units=_UNITS)
+    limits = dict(zip(_DEPTH | SPEED_COLUMN | _LAYER, ((0, 20_000), (100, 9000), (0.5, 5), (0, 20)), strict=True))
     knots = np.array([[row.number(name, *limits[name]) for name in limits] for row in rows])
     if knots[0, 0] != 0:
         raise InputError(f"{rows[0].where}: depth_m counts from the sea floor; start the first layer at 0")

@@ -7,14 +7,13 @@ import numpy as np
 
 from farfield.earth import ocean_climatology, water_files
 from farfield.earth.geodesics import Track
+from farfield.earth.grids import along_levels
 from farfield.files.errors import InputError
 from farfield.files.times import parse_time
 from farfield.ocean import seawater
-from farfield.ocean.section import along_levels
 
 _PROFILE_REACH = 0.8  # without a climatology to continue it, a profile must reach this share of the depth
 _DEEPEST_START_M = 30.0
-_EMBEDDED_WATER = "embedded Levitus and WOA climatology (1°), not the day's own ocean"
 
 
 def gridded_water(
@@ -23,12 +22,11 @@ def gridded_water(
     if track is None or date is None:
         unknown = np.full((1, len(levels_m)), np.nan)
         return ocean_climatology.Water(unknown, unknown, unknown), ""
-    time, source = parse_time(date), _EMBEDDED_WATER
+    time, source = parse_time(date), ocean_climatology.EMBEDDED_WATER
     column = ocean_climatology.climatology(track, time, levels_m)
     if paths:
         column, absent = water_files.overlay_files(column, paths, track, time, levels_m)
-        source = f"{', '.join(path.name for path in paths)}; {' '.join([*absent, 'and'] * bool(absent))} "
-        source = " ".join(f"{source}any depths below them from the embedded climatology".split())
+        source = water_files.source_of(paths, absent)
     if required and np.isnan(column.temperature_c + column.salinity).any():
         raise InputError(f"{name}: the embedded climatology has no sea here; give --water or --speed-table")
     return column, source

@@ -33,3 +33,4 @@ footprint:
       network: {widths: [4], history_hours: 0}
       split: {validation: 0.3}
       training: {max_epochs: 2, batch_size: 4}
+casts: {simulated: 3, cuts_m: [460]}
