@@ -1,11 +1,26 @@
-"""The peak memory of every rule, on the demo's datasets and on ones with ten times the sites. About eight minutes.
+"""The peak memory of every rule, as its dataset grows tenfold.
 
-Solves are kept cheap and epochs few, as neither bears on how memory grows.
+python benchmarks/memory.py           the demo's datasets, and ten times their sites; about 25 minutes
+python benchmarks/memory.py RESULTS   the models' rules alone, on a finished demo's datasets repeated 3 and 30 times
+
+The demo's datasets do not fill the loader's buffer, so the second shows what remains once it is full. Solves are kept
+cheap and epochs few, as neither bears on how memory grows.
 """
 
+import re
+import subprocess
+import sys
+import tempfile
 from collections import defaultdict
+from contextlib import chdir
+from pathlib import Path
 
+import netCDF4
+import numpy as np
 from measured_builds import full_config, measure
+from timing import FARFIELD
+
+from farfield.app.build import Build
 
 BRIEF = {"training": {"max_epochs": 1}}
 CHEAP = {
@@ -31,7 +46,56 @@ def peaks_mb(times):
     return peaks
 
 
+def repeat(source, target, times):
+    """Each copy of a sample is at a site of its own."""
+    with netCDF4.Dataset(source) as small, netCDF4.Dataset(target, "w") as large:
+        count = small.dimensions["sample"].size
+        large.setncatts(small.__dict__ | {"sites": small.sites * times})
+        for name, dimension in small.dimensions.items():
+            large.createDimension(name, dimension.size * (times if name == "sample" else 1))
+        for name, variable in small.variables.items():
+            about = variable.__dict__
+            copy = large.createVariable(
+                name, variable.dtype, variable.dimensions, fill_value=about.pop("_FillValue", None)
+            )
+            copy.setncatts(about)
+            for each in (variable, copy):
+                each.set_auto_maskandscale(False)
+            values = variable[...]
+            if "sample" not in variable.dimensions:
+                copy[...] = values
+            for number in range(times * ("sample" in variable.dimensions)):
+                own = {
+                    "site": lambda v, n: np.array([f"{x} {n}" for x in v], object),
+                    "site_index": lambda v, n: v + n * small.sites,
+                }
+                copy[number * count : (number + 1) * count] = own[name](values, number) if name in own else values
+
+
+def repeated_peaks_mb(results, times):
+    peaks = {}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name, part in Build(full_config(CHEAP)).parts.items():
+            repeat(results / f"demo/{name}/datasets/global/dataset.nc", "data.nc", times)
+            arguments = {
+                "tune": ["data.nc", "-o", "tuning.json"],
+                "train": ["data.nc", "-o", "run.safetensors"],
+                "evaluate": ["data.nc", "run.safetensors", "--model", "model.safetensors", "-o", "scores"],
+                "uncertainty": ["model.safetensors", "data.nc", "-o", "spread"],
+            }
+            for (stage, _), settings in part.stages.items():
+                if stage in arguments:
+                    settings.freeze()
+                    command = [FARFIELD, "stage", stage, settings.path, *arguments[stage], "--threads", "1"]
+                    said = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=True).stderr
+                    peaks[f"{name}_{stage}"] = float(re.findall(r"CPU and (\d+) MB", said)[-1])
+    return peaks
+
+
 if __name__ == "__main__":
-    small, large = peaks_mb(1), peaks_mb(10)
+    if sys.argv[1:]:
+        small, large = (repeated_peaks_mb(Path(sys.argv[1]).absolute(), times) for times in (3, 30))
+    else:
+        small, large = peaks_mb(1), peaks_mb(10)
     for rule in sorted(small):
         print(f"{rule:24}{small[rule]:6.0f} MB{large[rule]:6.0f} MB{large[rule] / small[rule]:6.2f}")

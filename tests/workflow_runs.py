@@ -30,12 +30,7 @@ def shipped_config(name):
     return validate_config(merged(*(yaml.safe_load((ROOT / f"config/{n}.yaml").read_text()) for n in ("config", name))))
 
 
-WITHOUT = {
-    "infrasound": {"datasets": {"global": None}, "models": {"crnn": None}},
-    "ocean": {"datasets": {"global": None}, "models": {"histogram": None, "ln3": None}},
-    "footprint": {"datasets": {"global": None}, "models": {"footnet": None}},
-    "casts": None,
-}
+WITHOUT = dict.fromkeys(("infrasound", "ocean", "footprint", "casts"))
 
 
 def infrasound(dataset=None, model=None):

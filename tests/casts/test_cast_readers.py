@@ -56,7 +56,8 @@ def test_an_edf_in_english_units(tmp_path):
     "text",
     [
         "# latitude: -36.5\n# longitude: 12.25\n# time: 2023-01-15T06:00Z\ndepth_m,temperature_c\n5,12.5\n10,11.25\n",
-        "\ufeffDepth profile 7\r\nLat;36°30'S\r\nLon;12,25\r\nDate;15.01.2023 06:00\r\n\r\nDEPTH (m);Temp (°C)\r\n5;12,5\r\n;\r\n10;11,25",
+        "\ufeffDepth profile 7\r\nLat;36°30'S\r\nLon;12,25\r\n"
+        "Date;15.01.2023 06:00\r\n\r\nDEPTH (m);Temp (°C)\r\n5;12,5\r\n;\r\n10;11,25",
         "Date\tTime\tLat\tLon\tz\tTemperature\n" + "15 Jan 2023\t06:00\t-36.5\t12.25\t{}\t{}\n" * 2,
     ],
 )
@@ -85,7 +86,6 @@ def test_several_casts_in_a_table_or_in_netcdf(tmp_path):
         ("depth (ft),temperature\n1,2\n", "convert it to m"),
         ("depth,temperature (°F)\n1,50\n", "convert it to °C"),
         ("depth,oxygen\n1,2\n", "temperature_c or sound_speed_m_s"),
-        ("date,depth,temp\n03/04/2023,1,2\n", "ambiguous"),
         ("depth,temp\n1,warm\n", "line 2: temperature_c is 'warm'"),
         ("// MK21 EXPORT DATA FILE\nLatitude: 1\n", "ends within its header"),
         (edf_text([1, 2, 3], [5, 6, 7]).replace("6.00", "six"), "line 11: is not a row of numbers"),
@@ -95,6 +95,13 @@ def test_bad_files_are_named_with_their_cause(tmp_path, text, named):
     (tmp_path / "cast").write_text(text, "utf-8")
     with pytest.raises(InputError, match=f"cast.*{named}"):
         casts.read_cast(tmp_path / "cast")
+
+
+def test_an_ambiguous_date_is_named_and_can_be_replaced(tmp_path):
+    (tmp_path / "cast").write_text("date,lat,lon,depth,temp\n03/04/2023,30,-40,1,2\n")
+    with pytest.raises(InputError, match="ambiguous; give --date"):
+        casts.read_cast(tmp_path / "cast").place()
+    assert casts.read_cast(tmp_path / "cast").placed(time="2023-04-03").place() == (30, -40, datetime(2023, 4, 3))
 
 
 def test_no_fix_is_no_position(tmp_path):

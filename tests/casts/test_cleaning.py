@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from cast_samples import made_cast, sargasso_c, write_xbt
@@ -43,10 +45,20 @@ def test_the_flat_mediterranean_is_kept_and_zeros_are_not(reference_data):
     assert kept.values["temperature_c"].min() > 4 and np.nanmin(kept.values["salinity"]) > 33
 
 
-def test_good_deep_casts_lose_almost_nothing(reference_data):
-    deep = casts.read_casts(reference_data / "casts/deep_casts.nc")
+@pytest.mark.parametrize(("quantities", "cut_m"), [(("temperature_c", "salinity"), 6000), (("temperature_c",), 760)])
+def test_good_deep_casts_lose_almost_nothing(reference_data, quantities, cut_m):
+    deep = [
+        replace(cast, vertical=cast.depth_m[above], values={name: cast.values[name][above] for name in quantities})
+        for cast in casts.read_casts(reference_data / "casts/deep_casts.nc")
+        for above in [cast.depth_m <= cut_m]
+    ]
     lost = [len(cast.depth_m) - len(casts.clean(cast).depth_m) for cast in deep]
     assert sum(lost) < 0.001 * sum(len(cast.depth_m) for cast in deep) and max(lost) <= 3
+
+
+def test_a_cell_that_is_still_filling_is_left_out(reference_data):
+    cast = casts.read_cast(reference_data / "casts/cnv/_tan1802_094_ctd_converted.cnv")
+    assert casts.merge(cast.placed(-72, 175)).salinity.min() > 33
 
 
 def test_every_cut_is_counted(reference_data):

@@ -70,12 +70,18 @@ def test_measured_salinity_or_speed_is_followed():
     assert profile.sound_speed_m_s.interp(depth_m=DEPTH_M).values == pytest.approx(speed_m_s, abs=0.15)
 
 
-def test_a_lake_needs_no_climatology_if_its_salinity_was_measured():
-    lake = {"latitude": 47.7, "longitude": -87.5}
-    profile = casts.merge(made_cast(DEPTH_M[:20], 4, 0.1, **lake))
-    assert profile.sound_speed_m_s[0] == pytest.approx(1421.8, abs=0.2) and profile.water.startswith("none")
-    with pytest.raises(InputError, match=r"no sea at 47\.7N 87\.5W"):
+@pytest.mark.parametrize("lake", [{"latitude": 47.7, "longitude": -87.5}, {"latitude": 46.45, "longitude": 6.55}])
+def test_a_lake_gets_no_sea_water(lake):
+    with pytest.raises(InputError, match=r"no sea at .* give --salinity"):
         casts.merge(made_cast(DEPTH_M[:20], 4, **lake))
+    for own, assumed in ((0.1, None), (None, 0.1)):
+        profile = casts.merge(made_cast(DEPTH_M[:20], 4, own, **lake), salinity=assumed, max_depth_m=300)
+        assert profile.sound_speed_m_s[[0, -1]].values == pytest.approx([1421.8, 1426.5], abs=0.2)
+
+
+def test_a_cast_unlike_its_place_gets_a_caution():
+    assert "caution" in casts.merge(made_cast(DEPTH_M).placed(62, -30)).cleaning
+    assert not casts.merge(made_cast(DEPTH_M)).cleaning
 
 
 @pytest.mark.parametrize("place", [(-40, 179.99), (-40, 180.01), (89.9, 0)])

@@ -87,7 +87,7 @@ def test_slurm_listens_on_loopback_only():
 
 def test_every_part_is_built_as_it_is_locally(clone, smallest_build):
     finish(clone, start(clone, SMALLEST, SBATCH_ACCOUNT="acoustics"))
-    assert (clone / "results/stored/report.html").exists()
+    assert (clone / "results/stored/report.html").exists() and "Slurm refuses" not in (clone / "log").read_text()
     for part in PARTS:
         path = f"results/stored/{part}/datasets/global/dataset.nc"
         assert (clone / path).read_bytes() == (smallest_build / path).read_bytes()
@@ -102,6 +102,11 @@ def test_every_part_is_built_as_it_is_locally(clone, smallest_build):
         ["scontrol", "show", "job", jobs(clone, "ocean_train")[0]["id"]], capture_output=True, text=True
     )
     assert "gpu:a100:1" in shown.stdout
+
+
+def test_a_gpu_that_the_cluster_lacks_is_named_at_once(clone):
+    build = start(clone, only("infrasound"), "--retries=0", FARFIELD_GPU_MODEL="h100")
+    assert build.wait(300) and "set FARFIELD_GPU_PARTITION and FARFIELD_GPU_MODEL" in (clone / "log").read_text()
 
 
 def test_an_edit_cannot_reach_a_queued_job(clone):

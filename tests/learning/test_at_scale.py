@@ -57,6 +57,9 @@ def test_an_own_class_trains_and_is_scored_only_once_it_is_named(part, capsys):
     assert "name it with --network" in capsys.readouterr().err
     assert cli.run(["evaluate", "model.safetensors", f"{part}.nc", "--network", f"{OWN}:Dense", "--json"]) == 0
     assert {name: each["all"] for name, each in json.loads(capsys.readouterr().out)["sets"].items()} == card["scores"]
+    Path("edited.py").write_text(OWN.read_text().replace("Tanh", "ReLU"))
+    assert cli.run(["evaluate", "model.safetensors", f"{part}.nc", "--network", "edited.py:Dense"]) == 0
+    assert "was trained with another version" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 # What happens around the jobs. Snakemake has no hook before its DAG or its lock, or after a dry run, so three of its
 # methods are wrapped. This is the one file that knows its insides, and the workflow's tests cover each use.
+import warnings
 from pathlib import Path
 
 from snakemake.settings.enums import RerunTrigger
@@ -11,6 +12,7 @@ from farfield.files.atomic import remove_partials, write_json
 
 snakemakes = {name: getattr(workflow, name) for name in ("_build_dag", "execute", "unlock")}
 owners = []
+warnings.filterwarnings("ignore", "coroutine .InputFiles.* was never awaited")  # from within Snakemake
 
 
 def jobs_to_run():
@@ -73,6 +75,7 @@ if workflow.is_main_process:
 onstart:
     if slurm_name := getattr(workflow.scheduler._executor, "run_uuid", None):
         owners[-1].submits_as(slurm_name)
+        site.check_gpu_request((job.rule, job.wildcards) for job in jobs_to_run())
     for folder in {Path(path).parent for job in workflow.dag.needrun_jobs() for path in job.output}:
         remove_partials(folder)
     # These hold the list of sites and the folders of files, whose changes must not rerun finished shards.

@@ -16,6 +16,8 @@ from farfield.files.outputs import check_output
 from farfield.files.patterns import matching_files
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from farfield.casts.cast import Cast
 
 commands = typer.Typer(help="Measured profiles of the ocean: XBT, CTD, Argo and others.", no_args_is_help=True)
@@ -100,6 +102,7 @@ def merge(
     method: Annotated[Method, Option(help="Ours, the paper's three, or the climatology alone.")] = "anomaly",
     water: Annotated[list[Path] | None, Option(help="A WOA, HYCOM or Copernicus file; may be repeated.")] = None,
     max_depth: Annotated[float | None, Option(help="In m. Default: just below the sea floor.")] = None,
+    salinity: Annotated[float | None, Option(help="Assumed for a cast with none, such as 0 in a lake.")] = None,
     index: Index = None,
     lat: Latitude = None,
     lon: Longitude = None,
@@ -117,13 +120,10 @@ def merge(
     from farfield.casts.readers import chosen, read_casts
 
     inputs = frozenset(path.resolve() for path in (*paths, *(water or ())))
-    recipe = batch.Recipe(targets, method, water or (), max_depth, inputs)
+    recipe = batch.Recipe(targets, method, water or (), max_depth, salinity, inputs)
     found = chosen(read_casts(paths[0]), index) if len(paths) == 1 else []
     if len(found) == 1:
-        cleaning = recipe.merged(found[0].placed(lat, lon, date), paths[0].stem).cleaning
-        for line in filter(None, cleaning.split("; ")):
-            print(f"{paths[0].name}: {line}", file=sys.stderr)
-        return
+        return _say_cleaning(recipe.merged(found[0].placed(lat, lon, date), paths[0].stem))
     if index is not None or not targets or not all(NAME_MARK in target for target in targets):
         one = (
             f"{paths[0]}: holds {len(found)} casts; choose one with --index, or"
@@ -136,9 +136,17 @@ def merge(
         for _, outcome in batch.merge_all(batch.each_cast(paths, lambda _: (lat, lon, date)), recipe):
             if isinstance(outcome, InputError):
                 print(f"warning: {outcome}", file=sys.stderr)
-            merged, failed = merged + (not isinstance(outcome, InputError)), failed + isinstance(outcome, InputError)
+                failed += 1
+            else:
+                _say_cleaning(outcome)
+                merged += 1
             if progress is not None:
                 progress(merged + failed, max(len(paths), len(found), merged + failed))
     if failed:
         raise InputError(f"{failed} failed, as listed above; the other {merged} casts are written")
     print(f"merged {merged} casts", file=sys.stderr)
+
+
+def _say_cleaning(profile: "xr.Dataset") -> None:
+    for line in filter(None, profile.cleaning.split("; ")):
+        print(f"{profile.cast}: {line}", file=sys.stderr)

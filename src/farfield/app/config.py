@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from farfield.casts.config import CastsConfig
 from farfield.factory.config import Name, Section
@@ -22,6 +22,11 @@ class Config(Section):
     ocean: OceanConfig = OceanConfig()
     footprint: FootprintConfig = FootprintConfig()
     casts: CastsConfig | None = CastsConfig()
+
+    @field_validator("infrasound", "ocean", "footprint", mode="before")
+    @classmethod
+    def _null_is_empty(cls, section: Any) -> Any:
+        return {"datasets": {}, "models": {}} if section is None else section
 
 
 def validate_config(values: Mapping[str, Any]) -> Config:

@@ -2,7 +2,9 @@
 
 import math
 import os
-from collections.abc import Mapping
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +46,7 @@ class Site:
         self._known: dict[tuple, Needs] = {}
         text = os.environ.get("FARFIELD_MAX_HOURS") or "24"
         try:
-            self._most_minutes = max(round(60 * float(text)), 1)
+            self.most_minutes = max(round(60 * float(text)), 1)
         except (OverflowError, ValueError):
             raise InputError(f"FARFIELD_MAX_HOURS is {text!r}; give a number of hours") from None
 
@@ -79,10 +81,31 @@ class Site:
             partition = os.environ.get("FARFIELD_GPU_PARTITION", "gpu")
             model = os.environ.get("FARFIELD_GPU_MODEL", "a100")
         return {
-            "runtime": min(math.ceil(minutes), self._most_minutes),
+            "runtime": min(math.ceil(minutes), self.most_minutes),
             "mem_mb": math.ceil((needs.memory_mb * _MEMORY_MARGIN + _SNAKEMAKE_MB) * 1.5 ** (attempt - 1)),
             "gpu": needs.gpus or None,
             "gpu_model": (model or None) if self.on_slurm else None,
             "slurm_partition": (partition or None) if self.on_slurm else None,
             "nodes": 1 if self.on_slurm and needs.gpus > 1 else None,
         }
+
+    def check_gpu_request(self, jobs: Iterable[tuple[str, Mapping[str, str]]]) -> None:
+        """Ask Slurm now, as the first training may be submitted only hours later."""
+        asked = next((each for job in jobs if (each := self.resources(*job, 1))["gpu"]), None)
+        if asked is None:
+            return
+        gpus = ":".join(str(asked[key]) for key in ("gpu_model", "gpu") if asked[key])
+        options = [
+            f"--gpus={gpus}",
+            "--time=1",
+            *[f"--partition={asked['slurm_partition']}"] * bool(asked["slurm_partition"]),
+        ]
+        done = subprocess.run(
+            ["sbatch", "--test-only", *options, "--wrap=true"], capture_output=True, text=True, check=False
+        )
+        if done.returncode:
+            print(
+                f"warning: Slurm refuses {' '.join(options)} ({' '.join(done.stderr.split())}); "
+                "set FARFIELD_GPU_PARTITION and FARFIELD_GPU_MODEL, or give --config gpus=0",
+                file=sys.stderr,
+            )

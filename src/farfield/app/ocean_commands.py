@@ -172,6 +172,8 @@ def rays(
 ) -> None:
     """A fan of rays, their travel times, and its incoherent loss."""
     targets, launch_deg = ocean_outputs.checked(output, ramgeo, data), number_list(angles, "--angles")
+    if field and len({*launch_deg}) < 2:
+        raise InputError("--field gives the loss of the fan between the angles; give --angles two or more")
     if compare and (data.cast is None or data.cast_method):
         raise InputError("--compare traces every method of merging a cast; give --cast, and no --cast-method")
     where = (

@@ -1,6 +1,7 @@
 """Sum up the jobs of a dry run: how many, why, and what they cost."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ def summary(site: Site, jobs: Sequence[Job]) -> dict[str, Any]:
     for (rule, name), some in groups.items():
         needs = [site.needs(rule, job.wildcards) for job in some]
         stages.append({"rule": rule, "name": name, "why": _why(site, some)} | _costs(needs))
-        advice += _shard_advice(site, rule, name, needs)
+        advice += _shard_advice(site, rule, name, needs) + _time_advice(site, rule, name, needs)
     total = _costs([site.needs(job.rule, job.wildcards) for job in jobs])
     return {"stages": stages, "total": total, "advice": advice, "calibrated": site.rates.calibrated}
 
@@ -81,6 +82,15 @@ def _shard_advice(site: Site, rule: str, name: str, needs: Sequence[Needs]) -> l
     ]
 
 
+def _time_advice(site: Site, rule: str, name: str, needs: Sequence[Needs]) -> list[str]:
+    tries = math.ceil(max(each.wall_s for each in needs) / 60 / site.most_minutes)
+    if not site.on_slurm or tries == 1:
+        return []
+    resumes = rule.endswith(("_train", "_history", "_tune"))
+    remedy = f"it goes on from its checkpoints if you give --retries {tries + 1}" if resumes else "raise that"
+    return [f"{rule} of {name} needs up to {tries} times FARFIELD_MAX_HOURS; {remedy}"]
+
+
 def _why(site: Site, jobs: Sequence[Job]) -> str:
     job, stages = jobs[0], site.build.stages
     stage = stages[job.settings]
@@ -121,7 +131,8 @@ def _differences(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[str]:
     elif key in _INPUT_FILES and old and new:
         yield from _input_changes(key, old, new)
     elif isinstance(old, dict) and isinstance(new, dict):
-        for name in sorted(old.keys() | new.keys()):
+        # A key that comes into use, or goes out of it, only follows another's change.
+        for name in sorted(old.keys() | new.keys() if "custom" in key or not path else old.keys() & new.keys()):
             yield from _differences(old.get(name), new.get(name), (*path, name))
     elif max(len(json.dumps(_bare(value))) for value in (old, new)) > _LONGEST_VALUE:
         yield f"{key} changed"

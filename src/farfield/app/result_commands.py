@@ -104,4 +104,8 @@ def retry(
         raise InputError(
             f"{dataset}: {failed} of {len(tasks)} failed again; mend the cause, or raise max_failed_percent"
         )
-    print("Run snakemake again to take them in." if tasks else "No sample has failed.")
+    print(
+        "Run snakemake again to take them in."
+        if tasks
+        else f"No {'such ' * ((site, member) != (None, None))}sample has failed."
+    )

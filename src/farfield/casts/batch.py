@@ -33,6 +33,7 @@ class Recipe:
     method: Method = "anomaly"
     water: Sequence[Path] = ()
     max_depth_m: float | None = None
+    salinity: float | None = None
     inputs: frozenset[Path] = frozenset()
 
     def merged(self, cast: Cast, name: str) -> xr.Dataset:
@@ -40,7 +41,7 @@ class Recipe:
         for target in targets:
             if target.resolve() in self.inputs:
                 raise InputError(f"{target}: is one of the inputs; write to another folder")
-        profile = merge(cast, self.method, water=self.water, max_depth_m=self.max_depth_m)
+        profile = merge(cast, self.method, water=self.water, max_depth_m=self.max_depth_m, salinity=self.salinity)
         write(profile, targets, cast)
         return profile
 

@@ -96,5 +96,6 @@ class Cast:
             options = {"--lat": self.latitude, "--lon": self.longitude, "--date": self.time}
             missing = [option for option, value in options.items() if value is None]
             lacks = "date" if missing == ["--date"] else "position"
-            raise InputError(f"{self.name}: states no {lacks}; give {' and '.join(missing)}")
+            cause = next((note for note in self.notes if note.startswith(f"its {lacks}")), f"states no {lacks}")
+            raise InputError(f"{self.name}: {cause}; give {' and '.join(missing)}")
         return self.latitude, self.longitude, self.time

@@ -144,6 +144,7 @@ def _clean_salinity(sieve: _Sieve) -> None:
         known = np.isfinite(salinity := sieve.salinity[sieve.kept])
         known[known] = find(sieve.depth_m[known], salinity[known])
         sieve.drop_salinity(known, reason)
+    sieve.drop_salinity(lowering.filling(sieve.depth_m, sieve.salinity[sieve.kept]), "the cell was still filling")
     if cast.probe:
         sieve.drop(failures.in_mud(sieve.salinity[sieve.kept]), "lying on the sea floor")
     sieve.drop_salinity(failures.too_fresh(sieve.salinity[sieve.kept]), "far fresher than the water above")

@@ -7,7 +7,7 @@ from farfield.casts.atlas import column_at, deepest_floor_m
 from farfield.casts.cast import TEMPERATURE, Cast
 
 _THERMOCLINE_M = 250.0  # above this, water can change far faster
-_LEAST_STUCK = 10
+_LEAST_STUCK, _DENSE_M = 10, 1.5
 _FLAT_C, _LEAST_FLAT_M, _LONG_FLAT_M = 0.12, 30.0, 80.0
 
 
@@ -35,7 +35,7 @@ def spikes(depth_m: np.ndarray, values: np.ndarray) -> np.ndarray:
     if len(values) < 3:
         return np.zeros(len(values), bool)
     step_m = np.gradient(depth_m)
-    is_dense = np.median(step_m) < 1.5
+    is_dense = np.median(step_m) < _DENSE_M
     medians = median_filter(values, 7, mode="mirror") if is_dense else median_filter(values, 3, mode="nearest")
     shallow = depth_m < _THERMOCLINE_M
     return abs(values - medians) > np.where(
@@ -47,7 +47,9 @@ def after_break(depth_m: np.ndarray, values: np.ndarray, stuck_m: float) -> np.n
     """From the first change that no water makes, or a little above, as a wire often leaks before it parts."""
     step_m = np.diff(depth_m, prepend=depth_m[:1])
     deep = depth_m > _THERMOCLINE_M
-    jumps = abs(np.diff(values, prepend=values[:1])) > np.where(deep, 0.7 + 0.1 * step_m, 2.5 + step_m)
+    change = np.diff(values, prepend=values[:1])
+    # A thermocline may cool as fast as a break does, but none warms so.
+    jumps = np.where(deep, np.where(step_m < _DENSE_M, abs(change), change) > 0.7 + 0.1 * step_m, change > 2.5 + step_m)
     warming = deep & (values - np.interp(depth_m - 20, depth_m, values) > 1.5) if len(values) else jumps
     broken_m = depth_m[jumps | warming].min(initial=stuck_m)
     suspect = depth_m > 0.98 * broken_m - 3
@@ -62,14 +64,14 @@ def on_the_floor(cast: Cast, depth_m: np.ndarray, values: np.ndarray, stuck_m: f
 
     Some seas are truly as flat. So a flat end is cut only if the chart, or the climatology's slope, speaks against it.
     """
-    if len(values) < _LEAST_STUCK:
+    if len(values) < _LEAST_STUCK or np.ptp(depth_m[-_LEAST_STUCK:]) > _LONG_FLAT_M:  # too sparse to judge
         return np.zeros(len(values), bool)
     upward = median_filter(values, 9, mode="mirror")[::-1]
     count = np.searchsorted(np.maximum.accumulate(upward) - np.minimum.accumulate(upward), 2 * _FLAT_C)
     top_m, end_m = depth_m[-count], depth_m[-1]
     has_upper_part = top_m > max(depth_m[0], _LEAST_FLAT_M)
     still_cooling = upward[2 * count // 3] - upward[0] > _FLAT_C  # as deep water does, however slowly
-    if end_m - top_m < _LEAST_FLAT_M or still_cooling:
+    if end_m - top_m < _LEAST_FLAT_M or count < _LEAST_STUCK or still_cooling:
         return depth_m > end_m
     if cast.latitude is None or cast.longitude is None or cast.time is None:
         return (depth_m > top_m) & (has_upper_part and np.isfinite(stuck_m) and end_m - top_m > _LONG_FLAT_M)

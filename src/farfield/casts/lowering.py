@@ -43,3 +43,9 @@ def settling(depth_m: np.ndarray, temperature_c: np.ndarray) -> np.ndarray:
     """A sensor that was not soaked still has the air's temperature."""
     steep = abs(np.diff(temperature_c)) > np.maximum(_STEEPEST_SETTLED_C_PER_M * np.diff(depth_m), 0.1)
     return np.arange(len(depth_m)) <= np.flatnonzero(steep & (depth_m[1:] < _SURFACE_M)).max(initial=-1)
+
+
+def filling(depth_m: np.ndarray, salinity: np.ndarray) -> np.ndarray:
+    """The first scan, if the cell was still half full of air."""
+    is_short = len(depth_m) > 1 and depth_m[0] < _SURFACE_M and salinity[0] < 0.75 * salinity[1] - 1
+    return (np.arange(len(depth_m)) == 0) & is_short

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ _ATTRIBUTES = (
     {"long_name": "sound speed of the climatology alone", "units": "m s-1"},
     {"long_name": "1 within the depths of the cast's good samples"},
 )
-_FLOOR_MARGIN = 1.05
+_FLOOR_MARGIN, _SUSPICIOUS_C = 1.05, 7.0
 
 
 def merge(
@@ -42,24 +43,28 @@ def merge(
     *,
     water: str | Path | Sequence[str | Path] = (),
     max_depth_m: float | None = None,
+    salinity: float | None = None,
 ) -> xr.Dataset:
     """Temperature, salinity, sound speed and its standard deviation, from the surface to the floor or `max_depth_m`.
 
     The cast is cleaned first. `water` is WOA, HYCOM or Copernicus files; by default the climatology is embedded.
+    `salinity` is assumed through a cast that has none.
     """
     if not isinstance(cast, Cast):
         raise InputError(f"{cast}: not a cast; give what read_cast returns")
     (latitude, longitude, time), kept = cast.place(), clean(cast)
-    deepest_m = math.ceil(kept.depth_m[-1])
-    if max_depth_m is None:
-        bottom_m = min(
-            max(math.ceil(_FLOOR_MARGIN * atlas.deepest_floor_m(latitude, longitude)), deepest_m, 1), DEEPEST_M
-        )
-    else:
-        require_between("the greatest depth", bottom_m := max_depth_m, 1, DEEPEST_M, "m")
-    shown_m = atlas.levels_m(bottom_m)
+    if salinity is not None and SALINITY not in kept.values:
+        require_between("the salinity", salinity, 0, 45)
+        values = kept.values | {SALINITY: np.full(len(kept.depth_m), float(salinity))}
+        kept = replace(kept, values=values, notes=(*kept.notes, f"the salinity is assumed to be {salinity:g}"))
+    floor_m = atlas.deepest_floor_m(latitude, longitude)
+    if max_depth_m is not None:
+        require_between("the greatest depth", max_depth_m, 1, DEEPEST_M, "m")
+    shown_m = atlas.levels_m(
+        max_depth_m or min(math.ceil(max(_FLOOR_MARGIN * floor_m, kept.depth_m[-1], 1)), DEEPEST_M)
+    )
     paths = [Path(path) for path in ([water] if isinstance(water, str | Path) else water)]
-    column = column_for(kept, shown_m, paths)
+    column = column_for(kept, shown_m, paths, at_sea=floor_m > 0)
     profile = merged_profile(kept, column, method)
     climatology_m_s = leroy.sound_speed_m_s(column.temperature_c, column.salinity, column.depth_m, latitude)
     measured = (column.depth_m >= kept.depth_m[0]) & (column.depth_m <= kept.depth_m[-1]) & (method != "climatology")
@@ -80,10 +85,14 @@ def merge(
     about |= {
         "method": method,
         "water": column.source,
-        "cleaning": "; ".join(map(str, (*(kept.cuts or ()), *_notes(kept)))),
+        "cleaning": "; ".join(map(str, (*(kept.cuts or ()), *_notes(kept, column)))),
     }
     return xr.Dataset(variables, attrs=about)
 
 
-def _notes(cast: Cast) -> tuple[str, ...]:
-    return (*cast.notes, *["only sound speed was measured, so the temperature is inferred"] * (cast.measured == SPEED))
+def _notes(cast: Cast, column: atlas.Column) -> list[str]:
+    if cast.measured == SPEED:
+        return [*cast.notes, "only sound speed was measured, so the temperature is inferred"]
+    away_c = abs(cast.values[TEMPERATURE] - np.interp(cast.depth_m, column.depth_m, column.temperature_c)).mean()
+    caution = f"caution: it is {away_c:.0f} °C from the climatology on average, so check its position and date"
+    return [*cast.notes, *[caution] * bool(away_c > _SUSPICIOUS_C and column.months_c.any())]

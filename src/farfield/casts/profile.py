@@ -52,17 +52,17 @@ class Profile:
         return (modes[:, kept] * np.sqrt(variances[kept])).T
 
 
-def column_for(cast: Cast, depth_m: np.ndarray, water: Sequence[Path]) -> Column:
+def column_for(cast: Cast, depth_m: np.ndarray, water: Sequence[Path], at_sea: bool = True) -> Column:
     """On these levels and then more, to below the cast. In a lake or river the cast's own deepest water stands in."""
     more_m = levels_m(min(max(depth_m[-1], cast.depth_m[-1]) + _CONTEXT_M, DEEPEST_M))
     depth_m = np.append(depth_m, more_m[more_m > depth_m[-1] + 0.05])
-    if column := column_at(*cast.place(), depth_m, water):
+    if (at_sea or water) and (column := column_at(*cast.place(), depth_m, water)):
         return column
     latitude, longitude, _ = cast.place()
     if cast.values.keys() == {TEMPERATURE}:
         raise InputError(
-            f"{cast.name}: the climatology has no sea at {place_name(latitude, longitude)}, so salinity is unknown; "
-            "check the position's signs, or give --water"
+            f"{cast.name}: the embedded chart has no sea at {place_name(latitude, longitude)}, so salinity is unknown; "
+            "check the position's signs, or give --salinity (0 in a lake) or --water"
         )
     salinity = cast.values.get(SALINITY, np.array([_FRESH_SALINITY]))
     salinity = salinity[np.isfinite(salinity)][-1:]

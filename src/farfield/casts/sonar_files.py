@@ -11,13 +11,17 @@ from farfield.casts import leroy
 from farfield.casts.options import DEEPEST_M
 from farfield.files.atomic import write_text
 
+_ABYSS_C, _ABYSS_SALINITY = np.array([[2.5], [34.7]])
+
 
 def write_asvp(target: str | Path, profile: xr.Dataset) -> None:
     """Kongsberg's sonars want a profile to 12,000 m. Unless a greatest depth was asked for, one last point gives it."""
     depth_m, speed_m_s = profile.depth_m.values, profile.sound_speed_m_s.values
     if json.loads(profile.config)["max_depth_m"] is None and depth_m[-1] < DEEPEST_M:
-        depth_m, last = np.append(depth_m, DEEPEST_M), (profile.temperature_c.values[-1], profile.salinity.values[-1])
-        speed_m_s = np.append(speed_m_s, leroy.sound_speed_m_s(*last, depth_m[-1], profile.latitude))
+        depth_m = np.append(depth_m, DEEPEST_M)
+        speed_m_s = np.append(
+            speed_m_s, leroy.sound_speed_m_s(_ABYSS_C, _ABYSS_SALINITY, depth_m[-1], profile.latitude)
+        )
     place = f"{_time(profile):%Y%m%d%H%M} {profile.latitude:.8f} {_longitude(profile):.8f}"
     _write(target, f"( SoundVelocity 1.0 0 {place} -1 0 0 Farfield P {len(depth_m):04d} )", depth_m, speed_m_s)
 

@@ -33,7 +33,8 @@ class Row:
         except ValueError:
             value = math.nan
         if not low <= value <= high:
-            raise InputError(f"{self.where}: {column} is {self.text(column)!r}; give a number from {low:g} to {high:g}")
+            limits = f" from {low:g} to {high:g}" if math.isfinite(low) else ", or delete the line"
+            raise InputError(f"{self.where}: {column} is {self.text(column)!r}; give a number{limits}")
         grouped = re.fullmatch(rf"-?[1-9]\d{{0,2}}[{'.' if self.decimal_commas else ','}]\d{{3}}", self.text(column))
         if grouped and low <= 1000 * value <= high:
             raise InputError(f"{self.where}: {column} is {grouped[0]!r}, which may mean thousands; save plain numbers")

@@ -80,4 +80,5 @@ class ModelConfig(Section):
 def require_known_datasets(models: Mapping[str, ModelConfig], datasets: Mapping[str, object]) -> None:
     for name, model in models.items():
         if model.dataset not in datasets:
-            raise ValueError(f"models.{name}.dataset is {model.dataset!r}; use one of {', '.join(datasets)}")
+            remedy = f"use one of {', '.join(datasets)}" if datasets else "define it, or drop the model with null"
+            raise ValueError(f"models.{name}.dataset is {model.dataset!r}; {remedy}")

@@ -39,6 +39,14 @@ def source_file(name: str) -> Path:
     return path
 
 
+def source_checksum(custom: str) -> str | None:
+    """Of the file that the user named for this class, if any."""
+    from farfield.factory.checksums import checksum
+
+    kind = custom.rpartition(":")[2]
+    return checksum(source_file(f"{_sources[kind]}:{kind}")) if kind in _sources else None
+
+
 def custom_network(config: "NetworkConfig", inputs: tuple[int, ...], outputs: tuple[int, ...]) -> "nn.Module":
     """The shapes are those of one example."""
     import torch

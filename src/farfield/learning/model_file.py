@@ -1,6 +1,7 @@
 """A model is one safetensors file with a JSON card. Loading one runs none of its content."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import farfield
 from farfield.files.atomic import atomic_path
 from farfield.files.errors import InputError
 from farfield.files.provenance import FORMAT_VERSION, require_readable
+from farfield.learning.custom import source_checksum
 
 if TYPE_CHECKING:
     import torch  # reading a card does not need it
@@ -22,6 +24,8 @@ def save_model(target: Path, weights: Mapping[str, "torch.Tensor"], card: Card) 
     from safetensors.torch import save
 
     stamped = card | {"format_version": FORMAT_VERSION, "farfield_version": farfield.__version__}
+    if custom := card.get("network", {}).get("custom"):
+        stamped.setdefault("custom_sha256", source_checksum(custom))
     tensors = {name: value.detach().cpu().contiguous() for name, value in weights.items()}
     with atomic_path(target) as partial:
         partial.write_bytes(save(tensors, {"card": json.dumps(stamped, allow_nan=False)}))
@@ -41,6 +45,9 @@ def read_card(path: Path) -> Card:
 
 
 def read_weights(path: Path) -> dict[str, "torch.Tensor"]:
+    card = read_card(path)
+    if "custom_sha256" in card and source_checksum(card["network"]["custom"]) not in (None, card["custom_sha256"]):
+        print(f"warning: {path} was trained with another version of {card['network']['custom']}", file=sys.stderr)
     with safe_open(path, "pt") as file:
         return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
 

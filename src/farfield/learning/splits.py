@@ -1,5 +1,6 @@
 """Which examples train, validate and test. An example is one column, such as a frequency, of one sample."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -82,6 +83,8 @@ def plan_run(
     counts = {each.name.lower(): int((splits == each).sum()) for each in Split}
     if counts["held_out_sites"] == splits.size:
         raise InputError(f"{dataset.path}: every site is held out; add sites, or change split.seed")
+    if not counts["held_out_sites"]:
+        print(f"warning: {dataset.path}: no site is held out; add sites, or change split.seed", file=sys.stderr)
     if counts["training"] < 2 or not counts["validation"]:
         raise InputError(f"{dataset.path}: too few examples to train and validate; add sites or members")
     data = data_card(dataset, site[splits[:, 0] != Split.HELD_OUT_SITES]) | {"examples": counts}

@@ -65,7 +65,7 @@ def join(
     if weight.max() < _LEAST_WEIGHT:
         raise InputError(
             f"{cast.name}: is {away_km.min():.0f} km and {days:.0f} days from the path, too far to tell of it; "
-            "leave out --lat, --lon and --date to take the cast's, or raise --cast-fade-km"
+            "leave out --lat, --lon and --date to take the cast's"
         )
     column = column_for(cast, levels_m, water)
     profile, levels = merged_profile(cast, column, method), slice(len(levels_m))

@@ -28,7 +28,7 @@ def report_blocks(folder: Path) -> list[Block]:
     for title, listed, key in (("Could not be merged", failed, "cause"), ("What cleaning did", cleaned, "cleaning")):
         if listed:
             rows = [[each["name"], each[key]] for each in listed[:_MOST_LISTED]]
-            caption = f"{len(rows)} of {len(listed)}. merged/summary.json lists them all."
+            caption = f"{len(listed)} in all. merged/summary.json lists every one."
             blocks += [Heading(title), Table(caption, ["Cast", key.title()], rows)]
     blocks.append(Heading("Hold-out scores"))
     if not cuts:

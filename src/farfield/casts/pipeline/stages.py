@@ -1,5 +1,6 @@
 """Merge every cast, and score the methods on those that are deep enough."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -28,8 +29,9 @@ def merge(settings: Mapping[str, Any], folder: Path, threads: int | None) -> Non
     merged, failed, shown = [], [], list[xr.Dataset]()
     for name, outcome in batch.merge_all(_casts(settings), recipe, threads):
         if isinstance(outcome, InputError):
-            print(f"warning: {outcome}", file=sys.stderr)
-            failed.append({"name": name, "cause": str(outcome).removeprefix(f"{Path.cwd()}/")})
+            cause = re.sub(r"give --(lat|lon|date).*", "give it in casts.places", str(outcome))
+            print(f"warning: {cause}", file=sys.stderr)
+            failed.append({"name": name, "cause": cause.removeprefix(f"{Path.cwd()}/")})
             continue
         merged.append(
             {"name": name} | {key: outcome.attrs[key] for key in ("time", "latitude", "longitude", "cleaning")}

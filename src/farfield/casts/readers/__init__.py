@@ -41,7 +41,7 @@ def read_cast(path: str | Path, index: int | None = None) -> Cast:
     """The file's only cast, or the one with that index."""
     casts = chosen(read_casts(path), index)
     if len(casts) > 1:
-        raise InputError(f"{path}: holds {len(casts)} casts; choose one by its index, which `cast show` lists")
+        raise InputError(f"{path}: holds {len(casts)} casts; choose one with --cast-index; `cast show` lists them")
     return casts[0]
 
 

@@ -30,7 +30,7 @@ def numbers(path: Path, lines: Sequence[str], first_line: int, columns: Sequence
 
 def angle_deg(text: str | None) -> float | None:
     """From degrees, with any minutes and seconds, and a sign or a letter. None for anything else."""
-    if not (match := _ANGLE.fullmatch((text or "").strip())):
+    if not (match := _ANGLE.fullmatch((text or "").strip().replace("\N{MINUS SIGN}", "-"))):
         return None
     parts = [float(part.replace(",", ".")) for part in re.findall(r"\d+(?:[.,]\d*)?", match[3])]
     if max(parts[1:], default=0) > 60:

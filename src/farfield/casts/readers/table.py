@@ -20,8 +20,8 @@ _MS_CM = {"conductivity_us_cm": 0.001, "conductivity_ms_cm": 1, "conductivity_s_
 _NUMBERS = SPEED_COLUMN | {
     "depth_m": ("depth", "z", "z_m"),
     "pressure_dbar": ("pressure", "pres", "pressure_db"),
-    TEMPERATURE: ("temperature", "temp", "temp_c", "temperature_degc"),
-    SALINITY: ("sal", "psal", "salinity_psu", "practical_salinity"),
+    TEMPERATURE: ("temperature", "temp", "t_c", "temp_c", "temperature_degc"),
+    SALINITY: ("sal", "salt", "s", "psal", "salinity_psu", "practical_salinity"),
     "conductivity_us_cm": ("conductivity µS/cm", "conductivity microsiemens per centimeter"),
     "conductivity_ms_cm": (),
     "conductivity_s_m": (),
@@ -51,7 +51,7 @@ def read(path: Path, lines: list[str]) -> Iterator[Cast]:
         raise InputError(str(error).replace("; add one", "; add one, or give an instrument's own file")) from None
     stated, by_cast = _stated(lines[: len(lines) - len(rows)]), defaultdict(list)
     for row in rows:
-        by_cast[row.text("cast")].append(row)
+        by_cast[row.text("cast"), row.text("cast") and row.text("date")[:10]].append(row)
     form = "CastAway" if lines[0].startswith("% Device") else "table"
     for own in by_cast.values():
         yield _cast(path, form, own, stated | {name: own[0].text(name) for name in _ABOUT if own[0].text(name)})
@@ -81,13 +81,25 @@ def _cast(path: Path, form: str, rows: list[Row], about: dict[str, str]) -> Cast
     when = " ".join(
         about[key] for key in ("date", "time") if not re.fullmatch(r"\d{0,7}([.,]\d*)?", about.get(key, ""))
     )
+    time, place, notes = None, [angle_deg(about.get(axis)) for axis in ("latitude", "longitude")], []
+    try:
+        time = (
+            parse_time(when, "its date")
+            if re.search(r"\d\W+\w+\W+\d|\d{4}", re.sub(r"\d+:[\d:.]+", "", when))
+            else None
+        )
+    except InputError as error:  # --date may yet replace it
+        notes.append(str(error).partition(";")[0])
+    if None in place and about.keys() & {"latitude", "longitude"}:
+        notes.append(f"its position, {about.get('latitude')!r} {about.get('longitude')!r}, is not in degrees")
     return Cast(
         path,
         vertical if (vertical > 0).any() else -vertical,
         values,
-        parse_time(when, f"{path}: its date") if re.search(r"\d{4}|\d[/.-]\d+[/.-]\d", when) else None,
-        angle_deg(about.get("latitude")),
-        angle_deg(about.get("longitude")),
+        time,
+        place[0],
+        place[1],
+        notes=(*notes,),
         in_dbar=in_dbar,
         format=form,
         flagged=dict.fromkeys(values, columns["measured"] == 0) if "measured" in columns else {},
