@@ -5,8 +5,8 @@ from typing import Any
 
 from farfield.factory.cost import START_MEMORY_MB, Work
 
-_NETCDF_BYTES_A_CAST, _MERGES_A_PLOT = 8000, 12
-_WRITTEN_BYTES = {"csv": 38_000, "nc": 45_000, "png": 120_000, "asvp": 8000, "svp": 8000}
+_NETCDF_BYTES_A_CAST, _MERGES_A_PLOT = 8000, 7
+_WRITTEN_BYTES = {"csv": 26_000, "nc": 45_000, "png": 120_000, "asvp": 8000, "svp": 8000}
 _FIGURE_BYTES, _MEMORY_MB = 100_000, START_MEMORY_MB["netcdf"] + 120
 
 
