@@ -35,4 +35,5 @@ benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/infrasound_speed.py $(if $(EPAPE),--epape "$(EPAPE)")
 	$(BIN)/python benchmarks/ocean_speed.py $(if $(RAMGEO),--ramgeo "$(RAMGEO)")
 	$(BIN)/python benchmarks/cast_speed.py
+	$(BIN)/python benchmarks/locate_speed.py
 	$(BIN)/python benchmarks/footprint_speed.py $(if $(STILT),--stilt "$(STILT)")

@@ -11,7 +11,7 @@ include: "workflow/rules/lifecycle.smk"
 include: "workflow/rules/infrasound.smk"
 include: "workflow/rules/ocean.smk"
 include: "workflow/rules/footprint.smk"
-include: "workflow/rules/casts.smk"
+include: "workflow/rules/tools.smk"
 
 
 rule all:
@@ -38,3 +38,8 @@ rule footprint:
 rule casts:
     input:
         build.part_reports["casts"].target(),
+
+
+rule locate:
+    input:
+        build.part_reports["locate"].target(),

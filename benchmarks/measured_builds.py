@@ -18,6 +18,7 @@ _RULES = {
     r"datasets/(?P<dataset>[^/]+)/dataset.nc": "assemble",
     "merged": "merge",
     "evaluation": "score",
+    **{stage: stage for stage in ("bearings", "source", "studies")},
     r"models/(?P<model>[^/]+)/tuning.json": "tune",
     r"models/(?P<model>[^/]+)/runs/(?P<run>\d+).*": "train",
     r"models/(?P<model>[^/]+)/history/(?P<hours>\d+).*": "history",

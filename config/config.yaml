@@ -57,3 +57,6 @@ footprint:
 
 casts:
   simulated: 40 # made up, unless `files` names your own
+
+locate:
+  study_trials: 20 # the event is simulated, unless `event` names a folder of your own

@@ -16,13 +16,14 @@ LAYERS = {
     "ocean": 2,
     "footprint": 2,
     "casts": 2,
+    "locate": 2,
     "pe": 1,
     "factory": 1,
     "learning": 1,
     "earth": 0,
     "files": 0,
 }
-WITHIN_A_LAYER = {("ocean", "casts"), ("learning", "factory"), ("earth", "files")}
+WITHIN_A_LAYER = {("ocean", "casts"), ("locate", "infrasound"), ("learning", "factory"), ("earth", "files")}
 NUMERICS = {"numpy", "numba", "scipy", "xarray", "dask", "netCDF4", "matplotlib"}
 FRAMEWORKS = {"torch", "pytorch_lightning", "snakemake"}
 
@@ -59,6 +60,7 @@ def test_imports_point_one_way():
         ("from farfield.infrasound.pipeline import SIMULATOR", FRAMEWORKS | {"xarray", "matplotlib"}),
         ("from farfield.footprint import GeneratedWeather, compute_footprint, invert_fluxes, read_weather", FRAMEWORKS),
         ("from farfield.casts import clean, read_casts", FRAMEWORKS | {"numba", "xarray", "matplotlib"}),
+        ("from farfield.locate import find_sources, read_detections", FRAMEWORKS | {"numba", "obspy", "xarray"}),
         ("from farfield.footprint.pipeline import SIMULATOR", FRAMEWORKS | {"xarray", "matplotlib"}),
     ],
 )

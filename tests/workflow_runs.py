@@ -30,7 +30,7 @@ def shipped_config(name):
     return validate_config(merged(*(yaml.safe_load((ROOT / f"config/{n}.yaml").read_text()) for n in ("config", name))))
 
 
-WITHOUT = dict.fromkeys(("infrasound", "ocean", "footprint", "casts"))
+WITHOUT = dict.fromkeys(("infrasound", "ocean", "footprint", "casts", "locate"))
 
 
 def infrasound(dataset=None, model=None):
@@ -41,6 +41,7 @@ def ocean(dataset=None, model=None):
     return {
         "footprint": WITHOUT["footprint"],
         "casts": None,
+        "locate": None,
         "ocean": {"datasets": {"global": dataset or {}}, "models": {"histogram": model or {}, "ln3": None}},
     }
 

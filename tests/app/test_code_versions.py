@@ -13,7 +13,6 @@ import xarray as xr
 from workflow_runs import ROOT, SMALLEST, shipped_config
 
 from farfield.app.build import PARTS, SHARED_CODE_VERSIONS
-from farfield.casts.config import CastsConfig
 from farfield.learning.model_file import read_card
 
 PINS = ROOT / "tests/data/stored/pins.json"
@@ -87,11 +86,23 @@ def test_a_stage_gives_what_its_code_version_gave(smallest_build, part, stage):
     check(f"{part} {stage}", versions, found, LEARNT if "models" in OUTPUTS[stage] else SOLVED)
 
 
-@pytest.mark.parametrize(("stage", "output"), [("merge", "merged/profiles/*.csv"), ("score", "evaluation/*.json")])
-def test_a_stage_of_the_casts_gives_what_its_code_version_gave(smallest_build, stage, output):
-    path = min((smallest_build / "results" / SMALLEST["run"] / "casts").glob(output))
-    content = json.loads(path.read_text()) if stage == "score" else pd.read_csv(path, comment="#").to_dict("list")
-    check(f"casts {stage}", {stage: CastsConfig.code_versions[stage]}, of_numbers(content), SOLVED / 100)
+@pytest.mark.parametrize(
+    ("part", "stage", "output"),
+    [
+        ("casts", "merge", "merged/profiles/*.csv"),
+        ("casts", "score", "evaluation/*.json"),
+        ("locate", "bearings", "bearings/bartlett.csv"),
+        ("locate", "source", "source/source.json"),
+        ("locate", "studies", "studies/*.json"),
+    ],
+)
+def test_a_tools_stage_gives_what_its_code_version_gave(smallest_build, part, stage, output):
+    path = min((smallest_build / "results" / SMALLEST["run"] / part).glob(output))
+    content = (
+        json.loads(path.read_text()) if output.endswith("json") else pd.read_csv(path, comment="#").to_dict("list")
+    )
+    version = getattr(shipped_config("config"), part).code_versions[stage]
+    check(f"{part} {stage}", {stage: version}, of_numbers(content), SOLVED / 100 if part == "casts" else LEARNT)
 
 
 def test_the_report_says_what_its_code_version_said(smallest_build):

@@ -173,6 +173,26 @@ TABLES["casts"] = {
     "formats": (["csv", "svp"], {"merge"}),
     "cuts_m": ([200], {"score"}),
 }
+MEASURED = {"bearings", "source"}
+TABLES["locate"] = {
+    "event": ("*.met", MEASURED),
+    "bearings.method": ("capon", {"source"}),  # every estimator's bearings are kept
+    "bearings.band_hz": ([1, 2], MEASURED),
+    "bearings.window_s": (30, MEASURED),
+    "bearings.step_s": (5, MEASURED),
+    "bearings.false_alarms": (0.001, MEASURED),
+    "bearings.sound_speed_m_s": (330, MEASURED),
+    "bearings.pa_per_count": (1, NOTHING),  # there are no files to calibrate
+    "source.bearing_sd_deg": (2, {"source"}),
+    "source.gate_sd": (9, {"source"}),
+    "source.use_times": (False, {"source"}),
+    "source.max_range_km": (900, {"source"}),
+    "source.least_arrays": (3, {"source"}),
+    "source.atmosphere": ("a.met", {"source"}),
+    "source.date": ("2020-01-01", NOTHING),  # these two need an atmosphere
+    "source.members": (3, NOTHING),
+    "study_trials": (2, {"studies"}),
+}
 TABLE = {f"{section}.{key}": row for section, table in TABLES.items() for key, row in table.items()}
 TABLE |= {"threads": (1, NOTHING), "gpus": (2, NOTHING), "scheduler": ("tcp://127.0.0.1:8786", NOTHING)}
 MODELS = [section for section in TABLES if ".models." in section]

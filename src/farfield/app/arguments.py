@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -15,6 +16,9 @@ from farfield.learning.custom import use_network
 
 LIST = "one value, a comma list or start:stop:step"
 _MAX_LIST_LENGTH = 10_000
+Targets = Annotated[
+    list[Path] | None, Option("--output", "-o", help="A .csv, .nc or .png file; may be repeated. Default: print CSV.")
+]
 OwnNetwork = Annotated[
     str | None,
     Option(

@@ -15,8 +15,8 @@ from farfield.files.errors import InputError
 
 RESULTS = Path("results")
 PARTS = ("infrasound", "ocean", "footprint")
-TOOLS = ("casts",)
-SHARED_CODE_VERSIONS = {"assemble": 1, "report": 2}
+TOOLS = ("casts", "locate")
+SHARED_CODE_VERSIONS = {"assemble": 1, "report": 3}
 _STAGE_OF_RULE = {"examples": "assemble", "history": "train"}
 
 

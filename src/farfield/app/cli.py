@@ -11,6 +11,7 @@ from farfield.app import (
     cast_commands,
     footprint_commands,
     infrasound_commands,
+    locate_commands,
     ocean_commands,
     plan_command,
     result_commands,
@@ -28,6 +29,7 @@ app.add_typer(infrasound_commands.commands, name="infrasound")
 app.add_typer(ocean_commands.commands, name="ocean")
 app.add_typer(footprint_commands.commands, name="footprint")
 app.add_typer(cast_commands.commands, name="cast")
+app.add_typer(locate_commands.commands, name="locate")
 app.add_typer(stage_commands.commands, name="stage")
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(plan_command.plan)
 for command in (result_commands.evaluate, result_commands.inspect, result_commands.retry):

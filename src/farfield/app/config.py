@@ -10,6 +10,7 @@ from farfield.casts.config import CastsConfig
 from farfield.factory.config import Name, Section
 from farfield.footprint.config import FootprintConfig
 from farfield.infrasound.config import InfrasoundConfig
+from farfield.locate.config import LocateConfig
 from farfield.ocean.config import OceanConfig
 
 
@@ -22,6 +23,7 @@ class Config(Section):
     ocean: OceanConfig = OceanConfig()
     footprint: FootprintConfig = FootprintConfig()
     casts: CastsConfig | None = CastsConfig()
+    locate: LocateConfig | None = LocateConfig()
 
     @field_validator("infrasound", "ocean", "footprint", mode="before")
     @classmethod

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from farfield import ocean
 from farfield.app import ocean_outputs
-from farfield.app.arguments import LIST, OwnNetwork, number_list, progress_bar, with_option_groups
+from farfield.app.arguments import LIST, OwnNetwork, Targets, number_list, progress_bar, with_option_groups
 from farfield.app.ocean_options import (
     Absorption,
     Data,
@@ -41,9 +41,6 @@ commands = typer.Typer(help="Sound through the ocean.", no_args_is_help=True)
 
 _FAN = f"{-FAN_DEG:g}:{FAN_DEG:g}:{FAN_STEP_DEG:g}"
 RamgeoFile = Annotated[Path | None, Argument(help="A ramgeo.in. Without one, give a place or tables.")]
-Targets = Annotated[
-    list[Path] | None, Option("--output", "-o", help="A .csv, .nc or .png file; may be repeated. Default: print CSV.")
-]
 Bearing = Annotated[float | None, place_option(help="Of the path, in degrees clockwise from north.")]
 Frequency = Annotated[float | None, Option(help="Frequency in Hz.")]
 SourceDepth = Annotated[float | None, Option(help="In m.")]

@@ -13,9 +13,8 @@ from farfield import casts
 from farfield.casts.cast import Cast
 from farfield.casts.merging import COLUMNS, merge
 from farfield.casts.options import NAME_MARK, Method
-from farfield.casts.profile import one_blas_thread
 from farfield.casts.readers import chosen, read_casts
-from farfield.factory.fanout import fan_out
+from farfield.factory.fanout import fan_out, one_blas_thread
 from farfield.files import outputs
 from farfield.files.errors import InputError
 

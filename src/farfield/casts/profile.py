@@ -1,12 +1,10 @@
 """A cleaned cast and a column of climatology, merged into one profile with its uncertainty."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from farfield.casts import anomaly, covariance, leroy, paper_methods
 from farfield.casts.anomaly import Binned, Posterior
@@ -14,6 +12,7 @@ from farfield.casts.atlas import Column, column_at, levels_m
 from farfield.casts.cast import SALINITY, SPEED, TEMPERATURE, Cast
 from farfield.casts.options import DEEPEST_M, METHODS, Method
 from farfield.earth.places import place_name
+from farfield.factory.fanout import one_blas_thread
 from farfield.files.errors import InputError
 
 # Standard errors. An XBT's are half of its maker's limits, 0.1 °C and 2 % of the depth.
@@ -22,14 +21,6 @@ CTD_NOISE, _CTD_OFFSET = 0.01, 0.005
 _SLOPE_M = 5.0
 _CONTEXT_M = 100.0  # the climatology's slope is taken over this much water
 _FRESH_SALINITY = 0.1
-_POOLS = ThreadpoolController()
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """On matrices this small more threads gain nothing, and on a busy machine they cost ten times the work."""
-    with _POOLS.limit(limits=1, user_api="blas"):
-        yield
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Paths on the WGS84 ellipsoid. Azimuths run clockwise from north."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pyproj import Geod
@@ -28,9 +29,22 @@ class Track:
         return np.stack([east, np.cross(up, east), up])
 
 
-def distances_km(latitude: float, longitude: float, track: Track) -> np.ndarray:
-    same = np.ones(len(track.latitude))
-    return np.asarray(_WGS84.inv(longitude * same, latitude * same, track.longitude, track.latitude)[2]) / 1000
+def towards(latitude: Any, longitude: Any, to_latitude: Any, to_longitude: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The azimuth at the first place, and the distance in km. The four are broadcast."""
+    x, y, to_x, to_y = map(np.array, np.broadcast_arrays(longitude, latitude, to_longitude, to_latitude))
+    azimuth_deg, _, distance_m = _WGS84.inv(x, y, to_x, to_y)
+    return np.asarray(azimuth_deg), np.asarray(distance_m) / 1000
+
+
+def offset_from(latitude: float, longitude: float, east_km: np.ndarray, north_km: np.ndarray) -> Track:
+    """Points of the azimuthal equidistant plane round a place."""
+    return follow_geodesic(latitude, longitude, np.degrees(np.arctan2(east_km, north_km)), np.hypot(east_km, north_km))
+
+
+def on_plane_km(latitude: float, longitude: float, to_latitude: Any, to_longitude: Any) -> np.ndarray:
+    """The reverse, as [east, north][point]."""
+    azimuth_deg, distance_km = towards(latitude, longitude, to_latitude, to_longitude)
+    return distance_km * np.array([np.sin(np.radians(azimuth_deg)), np.cos(np.radians(azimuth_deg))])
 
 
 def ring_round(latitude: float, longitude: float, radius_km: float, count: int) -> Track:

@@ -4,8 +4,8 @@ import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from farfield.files.errors import InputError
 
@@ -25,6 +25,21 @@ def worker_count(workers: Workers) -> int:
     if workers is None or isinstance(workers, int):
         return workers or available_cores()
     return max(sum(workers.nthreads().values()), 1)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On small matrices more threads gain nothing, and on a busy machine they cost ten times the work."""
+    with _blas_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _blas_pools() -> Any:
+    import scipy.linalg  # noqa: F401  it has a BLAS of its own, which must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def fan_out(task: Callable[[Item], Result], items: Sequence[Item], workers: Workers = None) -> list[Result]:

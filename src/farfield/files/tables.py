@@ -50,6 +50,7 @@ def read_table(
     optional: Sequence[str] = (),
     units: Mapping[str, Sequence[str]] | None = None,
     one_of: Sequence[Sequence[str]] = (),
+    may_be_empty: bool = False,
 ) -> list[Row]:
     """Read the named columns, each given with its other spellings, in any letter case and punctuation.
 
@@ -67,7 +68,9 @@ def read_table(
             if all(any(name in header for name in group) for group in required):
                 for name, cell in zip(header, cells, strict=True):
                     _check_unit(f"{path}, line {number + 1}", cell, (units or {}).get(name or ""))
-                return _rows(path, lines, number, separator, header)
+                if not (rows := _rows(path, lines, number, separator, header)) and not may_be_empty:
+                    raise InputError(f"{path}: no rows below the header; add some")
+                return rows
     raise InputError(f"{path}: no header line with the columns {', '.join(map(' or '.join, required))}; add one")
 
 
@@ -90,8 +93,6 @@ def _rows(path: Path, lines: list[str], header_line: int, separator: str, header
             raise InputError(f"{path}, line {number}: more values than columns; quote values that hold {separator!r}")
         named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
         rows.append((f"{path}, line {number}", named))
-    if not rows:
-        raise InputError(f"{path}: no rows below the header; add some")
     commas = [cell for _, named in rows for cell in named.values() if re.fullmatch(r"-?\d+,\d+", cell)]
     decimal = bool(commas) and (separator == ";" or not all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", c) for c in commas))
     return [Row(*row, decimal) for row in rows]

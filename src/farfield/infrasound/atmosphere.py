@@ -65,7 +65,8 @@ class Atmosphere(Protocol):
     def ground_m(self) -> float:
         """The altitude of the ground."""
 
-    def slice(self, azimuth_deg: float, range_km: float) -> Slice: ...
+    def slice(self, azimuth_deg: float, range_km: float, wind_deg: float = 0) -> Slice:
+        """Its wind is the part that blows `wind_deg` to the right of the path."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,9 @@ class ProfileSeries:
     def ground_m(self) -> float:
         return self.air.ground_m
 
-    def slice(self, azimuth_deg: float, range_km: float) -> Slice:
+    def slice(self, azimuth_deg: float, range_km: float, wind_deg: float = 0) -> Slice:
         met = np.flatnonzero(self.air.start_km < range_km)
-        wind_m_s = component_along(self.wind_east_m_s[met], self.wind_north_m_s[met], azimuth_deg)
+        wind_m_s = component_along(self.wind_east_m_s[met], self.wind_north_m_s[met], azimuth_deg + wind_deg)
         return Slice(self.air.take(met, self.air.start_km[met]), wind_m_s)
 
 

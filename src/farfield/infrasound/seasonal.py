@@ -44,7 +44,7 @@ class Climatology:
         weather = " with a random large-scale perturbation" if self.anomaly else ""
         return f"climatology at {place_name(self.latitude, self.longitude)} on {self.time:%Y-%m-%dT%H:%M}{weather}"
 
-    def slice(self, azimuth_deg: float, range_km: float) -> Slice:
+    def slice(self, azimuth_deg: float, range_km: float, wind_deg: float = 0) -> Slice:
         ranges_km = profile_ranges_km(range_km)
         track = follow_geodesic(self.latitude, self.longitude, azimuth_deg, ranges_km)
         levels_m = _wind_table()["altitude_km"] * 1000
@@ -59,7 +59,7 @@ class Climatology:
             lift = np.exp(np.cumsum(np.pad(layers, ((0, 0), (1, 0))), axis=1))
             temperature, density, pressure = temperature + warming, density * lift * cooling, pressure * lift
 
-        wind = resample(levels_m, component_along(east, north, track.heading_deg[:, None]), ALTITUDE_M)
+        wind = resample(levels_m, component_along(east, north, track.heading_deg[:, None] + wind_deg), ALTITUDE_M)
         temperature = resample(levels_m, temperature, ALTITUDE_M)
         speed = resample(levels_m, sound_speed_m_s(pressure, density), ALTITUDE_M)
         pressure = np.exp(resample(levels_m, np.log(pressure), ALTITUDE_M))

@@ -14,7 +14,7 @@ from farfield.casts.cleaning import clean
 from farfield.casts.options import Method
 from farfield.casts.profile import column_for, merged_profile
 from farfield.casts.readers import read_cast
-from farfield.earth.geodesics import Track, distances_km
+from farfield.earth.geodesics import Track, towards
 from farfield.files.errors import InputError, require_between
 from farfield.ocean import seawater
 from farfield.ocean.environment import Measurement
@@ -60,7 +60,8 @@ def join(
     """The cast's departure from its own climatology, weighted by its distance in space and time."""
     require_between("the cast's fade", fade_km, 1, math.inf, "km")
     latitude, longitude, cast_time = cast.place()
-    away_km, days = distances_km(latitude, longitude, track), abs((time - cast_time).total_seconds()) / 86400
+    away_km = towards(latitude, longitude, track.latitude, track.longitude)[1]
+    days = abs((time - cast_time).total_seconds()) / 86400
     weight = np.exp(-((away_km / fade_km) ** 2) - (days / FADE_DAYS) ** 2)
     if weight.max() < _LEAST_WEIGHT:
         raise InputError(

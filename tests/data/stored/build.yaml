@@ -34,3 +34,4 @@ footprint:
       split: {validation: 0.3}
       training: {max_epochs: 2, batch_size: 4}
 casts: {simulated: 3, cuts_m: [460]}
+locate: {study_trials: 1}
