@@ -1,8 +1,10 @@
 """How often the credible regions hold the truth, over 500 simulated events at each of three places. About four minutes.
 
-Each has 3 to 7 arrays, 100 to 800 km away in any direction. Half have no times, and one in five a wild bearing besides.
+An argument sets another number of events. Each has 3 to 7 arrays, 100 to 800 km away in any direction.
+Half have no times, and one in five a wild bearing besides.
 """
 
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +15,7 @@ PLACES = {"Utah": (41, -113), "the date line": (-15, 179.9), "the North Pole": (
 
 for seed, (name, source) in enumerate(PLACES.items()):
     random, found = np.random.default_rng(seed), []
-    for number in range(500):
+    for number in range(int(sys.argv[1]) if sys.argv[1:] else 500):
         count, wild = random.integers(3, 8), number % 5 == 0
         places = simulation.network(
             source, random.uniform(0, 360, count + wild), random.uniform(100, 800, count + wild)

@@ -67,14 +67,31 @@ def test_error_bars_hold(estimator):
 
 def test_the_threshold_follows_coherent_noise():
     assert not found_in(stream_of([], duration_s=7200)).detections
-    found = found_in(stream_of([replace(BLAST, amplitude=8), Wave(100, 1.5)])).detections
+    found = found_in(stream_of([replace(BLAST, amplitude=8), Wave(100, 1.5)], duration_s=900)).detections
     (blast,), (hum,) = ([one for one in found if one.persistent == kind] for kind in (False, True))
     assert off_deg(blast.back_azimuth_deg, 315) < 1 and off_deg(hum.back_azimuth_deg, 100) < 1
 
 
 def test_a_record_that_is_all_signal_gives_its_bearing():
     (one,) = found_in(stream_of([Wave(20, 3)], duration_s=60)).detections
-    assert off_deg(one.back_azimuth_deg, 20) < 0.5
+    assert off_deg(one.back_azimuth_deg, 20) < 0.5 and not one.persistent
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_a_tone_is_found_and_its_aliases_widen_its_error(estimator):
+    tone = replace(BLAST, band_hz=(1.49, 1.51), amplitude=10)
+    (small,), (wide,) = (found_in(stream_of([tone], n, m), estimator).detections for n, m in ((5, 150), (3, 900)))
+    assert off_deg(small.back_azimuth_deg, 315) < 1 and small.back_azimuth_sd_deg < 1 and wide.back_azimuth_sd_deg > 10
+
+
+def test_a_late_sensor_among_four_gets_a_caution_and_no_other_is_blamed(reference_data):
+    stream, notes = obspy.read(str(reference_data / "locate/hrr5/W220/*")), []
+    assert not found_in(stream).notes
+    for late in range(4):
+        altered = stream.copy()
+        altered[late].stats.starttime += 0.3
+        notes += found_in(altered).notes
+    assert len(notes) >= 3 and all("caution" in note for note in notes), "one's delay mostly just tilts the wave"
 
 
 def test_a_pulse_on_every_wire_at_once_is_no_wave():

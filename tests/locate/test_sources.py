@@ -136,7 +136,7 @@ def test_two_overlapping_events_and_a_persistent_source_are_two_events():
     assert sorted(error_km(event, UTTR) < 60 for event in found.events) == [False, True]
     assert min(error_km(event, other) for event in found.events) < 60 and len(found.leftovers) == len(hum)
     steady = locate.find_sources(hum)
-    assert steady.events[0].posterior.level_at(*volcano) < 0.99 and "steady source" in steady.notes[0]
+    assert steady.events[0].posterior.level_at(*volcano) < 0.99 and "steady or repeating" in steady.notes[0]
 
 
 @pytest.mark.parametrize("use_times", [True, False])
@@ -144,6 +144,20 @@ def test_nearly_parallel_bearings_give_a_long_region(use_times):
     places = simulation.network(UTTR, np.array([0, 2, 4]), np.array([400, 500, 600]))
     facts = locate.find_sources(exact(UTTR, places), use_times=use_times).described()
     assert facts["area_90_km2"] > 1e5 and not facts["bounded"] and "nearly parallel" in facts["cautions"][1]
+
+
+def test_events_among_many_random_detections_get_a_caution():
+    random = np.random.default_rng(0)
+    noise = [locate.Detection(*place, *random.uniform(0, [360, 86_400])) for place in RING[:4] for _ in range(40)]
+    real, *chance = locate.find_sources(exact(UTTR, origin_s=40_000) + noise).described()["events"]
+    assert not real["cautions"] and chance and all("by chance" in each["cautions"][-1] for each in chance)
+
+
+def test_dates_alone_are_not_arrival_times():
+    found = locate.find_sources(
+        [replace(each, time_s=3600.0 * (number % 2)) for number, each in enumerate(exact(UTTR))]
+    )
+    assert error_km(found.events[0], UTTR) < 3 and found.described()["origin_time"] is None
 
 
 def test_bearings_that_do_not_meet_are_refused():

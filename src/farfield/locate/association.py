@@ -1,8 +1,9 @@
 """Sort detections into events, the best supported first."""
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from farfield.locate.likelihood import PACE_LIMITS_S_KM, TYPICAL_PACES, Reading,
 SAME_ARRAY_KM = 3.0
 _TIME_WORTH = 1.0  # what a time that fits adds to an event's support, in units of log likelihood
 _RANGES, _NEAREST_KM, _OFFSETS_SD = 96, 1.0, np.array([-1.6, -0.8, 0, 0.8, 1.6])
+_STANDS_OUT = 3.0  # times a persistent source's F
+# For how long a detection from a random direction would fit a first array's; and then two or more arrays'.
+_SECOND_FITS_S, _NEXT_FITS_S = 700.0, 200.0
 _BESIDE_KM = 50.0
 _SEED_PACES_S_KM = np.array([2.98, 3.25, 3.41, 3.57, 3.9, 4.3])
 _STEADY_DEG, _STEADY_WITHIN_S, _SLOT_S, _STEADY_SLOTS, _STEADY_SPAN_S = 6.0, 5400.0, 300.0, 5, 1800.0
@@ -25,6 +29,7 @@ class Group:
     speakers: list[int]
     members: list[int]
     support: float
+    by_chance: float = 0.0
 
 
 class Associator:
@@ -50,8 +55,23 @@ class Associator:
             (self.array == self.array[number]) & (abs(self._time_s - self._time_s[number]) < _STEADY_WITHIN_S)
         )
         bearings_deg = np.array([self._readings[each].detection.back_azimuth_deg for each in near.tolist()])
-        times_s = self._time_s[near[abs(self._readings[number].miss_deg(bearings_deg)) < _STEADY_DEG]]
-        return len(np.unique(times_s // _SLOT_S)) >= _STEADY_SLOTS and np.ptp(times_s) >= _STEADY_SPAN_S
+        alike = near[abs(self._readings[number].miss_deg(bearings_deg)) < _STEADY_DEG]
+        if (
+            len(np.unique(self._time_s[alike] // _SLOT_S)) < _STEADY_SLOTS
+            or np.ptp(self._time_s[alike]) < _STEADY_SPAN_S
+        ):
+            return False
+        return bool(self._strength[number] <= _STANDS_OUT * np.median(self._strength[alike]))
+
+    def _by_chance(self, group: Group) -> float:
+        """Roughly how many groups of as many arrays all the other detections would make, if they were random."""
+        others_s = np.delete(self._time_s, [*group.members, *np.flatnonzero(self.persistent)])
+        others_s, arrays, size = others_s[np.isfinite(others_s)], len(np.unique(self.array)), len(group.speakers)
+        if len(others_s) < arrays:
+            return 0.0
+        each = len(others_s) / arrays
+        rate = each / max(np.ptp(others_s), _SECOND_FITS_S)
+        return math.comb(arrays, size) * each * rate * _SECOND_FITS_S * (rate * _NEXT_FITS_S) ** (size - 2)
 
     def groups(self, free: np.ndarray) -> Iterator[Group]:
         """Taking a group can only lower the others' support, so each is looked at again only when it leads."""
@@ -64,7 +84,7 @@ class Associator:
                 heapq.heappush(queue, (-group.support, seed))
                 continue
             free[group.members] = False
-            yield group
+            yield replace(group, by_chance=self._by_chance(group))
 
     def _best_from(self, seed: int, free: np.ndarray) -> Group | None:
         """Try places along this detection's bearing, at the origin times that it allows."""

@@ -14,6 +14,7 @@ GREATEST_SLOWNESS_S_KM = 4.0
 _NODES_A_BEAMWIDTH, _COARSEST_S_KM, _MOST_NODES = 5, 0.1, 4_000_000
 _LAGS_A_PERIOD = 16
 _SUB_BANDS, _FEW_SUB_BANDS = 11, 1.3  # the second is the variance of Student's t with so few
+_AS_GOOD, _MAIN_LOBE = 0.9, 0.8  # of the best power; in periods across the array
 _LANES = 32  # windows that are scanned together, in vectors
 
 
@@ -50,15 +51,27 @@ class Beams:
         """As [frequency, sensor, slowness]."""
         return np.exp(2j * np.pi * self.frequencies_hz[:, None, None] * (self.places_km @ slowness.T))
 
+    def correlations(self, cross: np.ndarray) -> np.ndarray:
+        """As [lag, pair, window]."""
+        parts = np.concatenate([cross.T.real, cross.T.imag], dtype=np.float32)
+        return (self._to_lags @ parts.reshape(len(parts), -1)).reshape(-1, *parts.shape[1:])
+
+    def aliases(self, cross: np.ndarray, slowness: np.ndarray) -> np.ndarray:
+        """For one window, the nodes outside the main lobe that fit about as well, as they do for a tone."""
+        correlations, lags = self.correlations(cross)[..., 0], self._lags_a_s * self.baselines_km
+        zero = len(correlations) // 2 + 0.5
+        power = sum(correlations[(zero + self._nodes @ lag).astype(int), pair] for pair, lag in enumerate(lags))
+        main_hz = np.average(self.frequencies_hz, weights=abs(cross).sum(axis=(0, 1)))
+        apart = np.hypot(*(self._nodes - slowness).T) * main_hz * np.hypot(*self.baselines_km.T).max()
+        return self._nodes[(power > _AS_GOOD * np.max(power)) & (apart > _MAIN_LOBE)]
+
     def best(self, cross: np.ndarray) -> np.ndarray:
         """As [window, east or north]. A node's power is a sum of the pairs' correlations at its lags."""
         found = []
         for first in range(0, len(cross), _LANES):
-            some = cross[first : first + _LANES].T
-            parts = np.zeros((2, *some.shape[:2], _LANES), np.float32)
-            parts[..., : some.shape[2]] = some.real, some.imag
-            correlations = (self._to_lags @ parts.reshape(2 * len(some), -1)).reshape(-1, *parts.shape[2:])
-            found.append(_best_nodes(correlations, self._lags_a_s * self.baselines_km, self._nodes)[: some.shape[2]])
+            some = cross[first : first + _LANES]
+            correlations = self.correlations(np.pad(some, ((0, _LANES - len(some)), (0, 0), (0, 0))))
+            found.append(_best_nodes(correlations, self._lags_a_s * self.baselines_km, self._nodes)[: len(some)])
         return self.refined(cross, self._nodes[np.concatenate(found)])
 
     def refined(self, cross: np.ndarray, slowness: np.ndarray, steps: int = 3) -> np.ndarray:

@@ -19,7 +19,7 @@ from farfield.locate.options import ESTIMATORS, FALSE_ALARMS, SOUND_SPEED_M_S, E
 from farfield.locate.scan import Scan, Windows, scan
 from farfield.locate.spectra import window_starts_s
 
-_MOST_WINDOWS_MEASURED = 6
+_MOST_WINDOWS_MEASURED, _WIDEST_USUAL_KM = 6, 3.5
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ def find_bearings(
 
     The speed of sound is used only for sensors on a line, or on a slope.
     """
+    if not all(isinstance(array, Array) for array in arrays):
+        raise InputError("these are not arrays; give what read_arrays returns")
     if estimator not in ESTIMATORS:
         raise InputError(f"the estimator is {estimator!r}; use one of {', '.join(ESTIMATORS)}")
     require_between("the chance of a false alarm", false_alarms, 1e-12, 0.5)
@@ -87,15 +89,21 @@ def find_bearings(
                 break
             if len(better[0].sensors) < 2:
                 raise InputError(f"{array.name}: under two of its sensors have a signal; leave the array out")
-            array, notes = better[0], [*notes, better[1]]
+            notes.append(better[1])
+            if better[0] is array:
+                break
+            array = better[0]
         if array.line is not None:
             notes.append(
                 f"its sensors stand on a line, so each bearing has a mirror and assumes {sound_speed_m_s:g} m/s"
             )
         adapted, white = detector.thresholds(scanned, windows, false_alarms)
         runs = detector.detections(scanned, windows, adapted, white, array.line is not None)
-        meter = partial(Meter, windows=windows, estimator=estimator, sound_speed_m_s=sound_speed_m_s)
-        return Scanned(array, windows, scanned, adapted, [*_measured(array, windows, scanned, runs, meter)], notes)
+        meter = partial(Meter, windows=windows, sound_speed_m_s=sound_speed_m_s)
+        found = [*_measured(array, windows, scanned, runs, meter, estimator)]
+        if not found and array.aperture_km > _WIDEST_USUAL_KM:
+            notes.append("if its sensors are of several arrays, name those in a table's column array")
+        return Scanned(array, windows, scanned, adapted, found, notes)
 
     with one_blas_thread():
         return Bearings(fan_out(analysed, plans, workers), estimator)
@@ -106,7 +114,8 @@ def _measured(
     windows: Windows,
     scanned: Scan,
     runs: Iterator[tuple[np.ndarray, bool]],
-    new_meter: Callable[[Array], Meter],
+    new_meter: Callable[..., Meter],
+    estimator: Estimator,
 ) -> Iterator[Detection]:
     """From each detection's best windows, with the sensors that are live at its peak."""
     f, meter, metered = scanned.f_statistic, None, None
@@ -115,8 +124,9 @@ def _measured(
         live = scanned.live[peak]
         alike = run[scanned.live[run][:, live].all(axis=1)]
         own = array.with_sensors(sensor for sensor, alive in zip(array.sensors, live, strict=True) if alive)
-        if meter is None or metered != live.tobytes():
-            meter, metered = new_meter(own), live.tobytes()
+        kind = live.tobytes(), "fk" if scanned.tonal[peak] else estimator
+        if meter is None or metered != kind:
+            meter, metered = new_meter(own, estimator=kind[1]), kind
         for slowness, direction in meter.waves(
             scanned.starts_s[np.sort(alike[np.argsort(-f[alike])[:_MOST_WINDOWS_MEASURED]])]
         ):

@@ -11,6 +11,7 @@ from farfield.locate.spectra import INDEPENDENT_SHARE
 
 _MEMORY_S, _QUIET_PERCENT = 3600.0, 30  # a low percentile stands for the noise even if signals fill half the time
 _SAME_WAVE_S_KM, _FASTEST_M_S = 0.5, 900.0
+_LEAST_BACKGROUND_S = 600.0
 _ALONE = 3.0  # times the threshold, for one window to be a detection
 _STEADY_F = 3.0  # times the white noise's threshold. Picking the best of many beams explains under 2
 
@@ -27,7 +28,8 @@ def thresholds(scanned: Scan, windows: Windows, false_alarms: float) -> tuple[np
     if known.any():
         size = min(round(_MEMORY_S / windows.step_s), 2 * known.sum()) | 1
         scale[known] = percentile_filter((scanned.f_statistic / quiet)[known], _QUIET_PERCENT, size, mode="reflect")
-    return white * np.maximum(scale, 1), white
+    is_brief = np.ptp(scanned.starts_s) < _LEAST_BACKGROUND_S  # then it may be all signal
+    return white * scale.clip(1, _STEADY_F if is_brief else None), white
 
 
 def detections(

@@ -15,6 +15,7 @@ from farfield.locate.spectra import balanced, spectra
 
 SBL_FREQUENCIES = 11
 _SNAPSHOT_CROSSINGS = 4
+_SPEED_DOUBT = 0.07  # on a line: steep arrivals cross it faster than sound
 _LOADING = 0.05  # of the mean power, as there are few snapshots
 
 
@@ -60,13 +61,17 @@ class Meter:
         else:
             found = [(beams.best(beams.cross(snapshots).sum(axis=0, keepdims=True))[0], snapshots)]
         for slowness, own in found:
-            spread = beams.covariance(beams.cross(own).sum(axis=0, keepdims=True), slowness[None])[0]
+            cross = beams.cross(own).sum(axis=0, keepdims=True)
+            spread = beams.covariance(cross, slowness[None])[0]
+            if len(others := beams.aliases(cross, slowness) - slowness):
+                spread = spread + others.T @ others / len(others)
             yield slowness, self._direction(slowness, spread)
 
     def _direction(self, slowness: np.ndarray, spread: np.ndarray) -> dict[str, float]:
         line, whole = self._array.line, 1000 / self._speed_m_s
         if line is not None:
             cosine, error = np.clip(slowness @ line / whole, -1, 1), math.sqrt(max(line @ spread @ line, 0)) / whole
+            error = math.hypot(error, _SPEED_DOUBT * cosine)
             off_deg, *ends = np.degrees(np.arccos(np.clip([cosine, cosine - error, cosine + error], -1, 1)))
             return {
                 "back_azimuth_deg": (bearing_deg(line) + off_deg) % 360,

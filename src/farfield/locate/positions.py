@@ -24,6 +24,7 @@ _COLUMNS = {
     "elevation_m": ("elevation", "elev", "z", "z_m", "altitude"),
     "pa_per_count": (),
 }
+_PASCALS = {"PA": 1, "PASCAL": 1, "PASCALS": 1, "HPA": 100, "MBAR": 100, "KPA": 1000}
 _LOWEST_M = -500  # SAC's writers mark an unknown elevation with -999 or -12345
 
 
@@ -79,13 +80,8 @@ def _from_inventory(record: Record, inventory: obspy.Inventory) -> Position | No
     if found is None:
         return None
     gain = found.response and found.response.instrument_sensitivity
-    in_pascals = gain and gain.value and str(gain.input_units).upper() in ("PA", "PASCAL", "PASCALS")
-    return Position(
-        float(found.latitude),
-        float(found.longitude),
-        float(found.elevation),
-        1 / gain.value if in_pascals else math.nan,
-    )
+    unit_pa = _PASCALS.get(str(gain.input_units).upper(), math.nan) / gain.value if gain and gain.value else math.nan
+    return Position(float(found.latitude), float(found.longitude), float(found.elevation), unit_pa)
 
 
 def _table(path: Path) -> list[Row]:

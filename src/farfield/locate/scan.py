@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from farfield.files.errors import InputError, require_between
 from farfield.locate.arrays import Array
@@ -12,7 +13,7 @@ from farfield.locate.beams import Beams
 from farfield.locate.options import BAND_HZ, SOUND_SPEED_M_S
 from farfield.locate.spectra import balanced, spectra, window_starts_s
 
-_WINDOWS_AT_ONCE, _USABLE_OF_RATE = 128, 0.45
+_WINDOWS_AT_ONCE, _USABLE_OF_RATE, _TONAL_SHARE = 128, 0.45, 0.6
 _LEAST_WINDOW_S, _CROSSINGS, _LEAST_FREQUENCIES, _MOST_FREQUENCIES = 20, 4, 5, 3000
 
 
@@ -48,13 +49,17 @@ class Windows:
 
 @dataclass(frozen=True)
 class Scan:
-    """For each window: its start, its best slowness, that beam's share of the power, and which sensors had data."""
+    """For each window: its start, its best slowness, that beam's share of the power, and which sensors had data.
+
+    A `tonal` window is not whitened, which would hide its tone.
+    """
 
     starts_s: np.ndarray
     slowness_s_km: np.ndarray
     coherence: np.ndarray
     live: np.ndarray
     level: np.ndarray
+    tonal: np.ndarray
 
     @property
     def f_statistic(self) -> np.ndarray:
@@ -79,14 +84,27 @@ def scan(
     """A block of windows at a time, so that memory does not grow with the record."""
     starts_s, found = window_starts_s(array, windows.length_s, windows.step_s), []
     if not len(starts_s):
-        raise InputError(
-            f"{array.name}: no two sensors have {windows.length_s:g} s of record in common; check their times"
-        )
+        raise InputError(f"{array.name}: no two sensors have {windows.length_s:g} s of record in common; see --window")
     for first in range(0, len(starts_s), _WINDOWS_AT_ONCE):
         values = spectra(array, starts_s[first : first + _WINDOWS_AT_ONCE], windows.length_s, beams.frequencies_hz)
-        (slowness, coherence), live = strongest(beams, balanced(values, whiten)), values.any(axis=2)
-        enough = live.sum(axis=1) >= (3 if array.line is None else 2)
-        found.append((slowness, np.where(enough, coherence, np.nan), live, np.median(abs(values).mean(axis=2), axis=1)))
+        plain, live = balanced(values, False), values.any(axis=2)
+        tonal = _passing_tones(plain)
+        slowness, coherence = strongest(
+            beams, np.where(tonal[:, None, None] | (not whiten), plain, balanced(values, True))
+        )
+        coherence[live.sum(axis=1) < (3 if array.line is None else 2)] = np.nan
+        found.append((slowness, coherence, live, np.median(abs(values).mean(axis=2), axis=1), tonal))
         if advance is not None:
             advance(len(values))
     return Scan(starts_s, *map(np.concatenate, zip(*found, strict=True)))
+
+
+def _passing_tones(values: np.ndarray) -> np.ndarray:
+    """Three neighbouring frequencies hold most of the power, above the red noise at the band's foot.
+
+    A tone that never stops is better whitened away, or it would hide every event.
+    """
+    power = (abs(values) ** 2).sum(axis=1)
+    threes = sliding_window_view(power, 3, axis=1).sum(axis=2)
+    tonal = (threes.max(axis=1) > _TONAL_SHARE * power.sum(axis=1)) & (threes.argmax(axis=1) > 1)
+    return tonal & (tonal.mean() < 0.5)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 MOST_DETECTIONS = 5000
 _LEAST_REACH_KM, _REACH_IN_WIDTHS, _GREATEST_REACH_KM = 2000.0, 2, 15_000.0
-_NARROW_DEG = 15.0
+_NARROW_DEG, _RARE, _COARSE_S = 15.0, 0.05, 600
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Event:
 
     posterior: Posterior
     detections: list[Detection]
+    by_chance: float
     yield_t: dict[str, float] | None = None
 
     @property
@@ -79,6 +80,7 @@ class Event:
         cautions = {
             f"the bearings do not close the region, which ends at the greatest range, {reach_km:.0f} km": is_open,
             "the bearings are nearly parallel, so use the region and not the point": widest_deg < _NARROW_DEG,
+            f"with so many detections, about {self.by_chance:.1g} such events arise by chance": self.by_chance > _RARE,
             "two bearings may cross by chance, and no third checks them": len(readings) == 2,
         }
         return [text for text, holds in cautions.items() if holds]
@@ -128,8 +130,9 @@ def find_sources(
         width_km = towards(*places[:, :, None], *places)[1].max()
         max_range_km = float(np.clip(_REACH_IN_WIDTHS * width_km, _LEAST_REACH_KM, _GREATEST_REACH_KM))
     require_between("the greatest range", max_range_km, 2, 20_000, "km")
-    if use_times and len(found) > 2 and len({each.time_s for each in found}) == 1:
-        use_times, notes = False, ["every detection has the same time, so times are not used"]
+    times_s = np.array([each.time_s for each in found if math.isfinite(each.time_s)])
+    if use_times and len(times_s) > 2 and not (np.ptp(times_s) and (times_s % _COARSE_S).any()):
+        use_times, notes = False, ["the times are all alike, or rounded to ten minutes or more, so they are not used"]
     readings = [Reading(each, bearing_sd_deg, use_times and math.isfinite(each.time_s)) for each in found]
     with one_blas_thread():
         readings, groups, persistent = _associated(readings, max_range_km, gate_sd, least_arrays, notes)
@@ -166,9 +169,7 @@ def _associated(
     if any(each.timed for each in readings) and (
         groups := enough(Associator(untimed, max_range_km, gate_sd).groups(usable))
     ):
-        notes.append(
-            "no event fits the arrival times, so this is a steady source, or the times are wrong: they are not used"
-        )
+        notes.append("this is a steady or repeating source, or else its times fit no event: they are not used")
         return untimed, groups, persistent
     raise InputError(
         f"the bearings do not meet within {max_range_km:.0f} km, at times that fit; "
@@ -211,9 +212,12 @@ class _Weather:
             known = peak, time or datetime.min, None if origin_s is None else origin_s[1], self._air, self._members
             posterior = fuse(fan_out(lambda each: corrected(each, *known), speakers, self._workers), peak, max_range_km)
         if not any(math.isfinite(each.amplitude_pa) or math.isfinite(each.period_s) for each in arrivals):
-            return Event(posterior, arrivals)
+            return Event(posterior, arrivals, group.by_chance)
         from farfield.locate.yields import yield_interval
 
         return Event(
-            posterior, arrivals, yield_interval([each.detection for each in speakers], posterior.peak, time, self._air)
+            posterior,
+            arrivals,
+            group.by_chance,
+            yield_interval([each.detection for each in speakers], posterior.peak, time, self._air),
         )

@@ -19,7 +19,8 @@ _ELEVATIONS_DEG, _NODES = np.arange(1, 46.0), 48
 # These are judgement. The thermosphere absorbs; sound scatters some way into shadows; and real paths are not flat.
 _DUCT_WEIGHTS = np.array([1, 1, 0.1])
 _REACH_SHARE, _REACH_KM = 0.15, 20.0
-_UNMODELLED_DEG, _UNMODELLED_S_KM, _UNMODELLED_SHARE = 1.5, 0.08, 0.2
+_UNMODELLED_OF_SD, _UNMODELLED_S_KM, _UNMODELLED_SHARE = 0.6, 0.08, 0.2
+_LEAST_RANGE_KM = 30.0  # nearer, sound comes along the ground
 _LEAST_RAYS = 0.5  # in weight, over the whole ensemble
 
 
@@ -33,7 +34,9 @@ def corrected(
 ) -> Reading:
     """Without an atmosphere, the climatology. A reading that no ray reaches comes back as it is."""
     azimuth_deg, range_km = map(float, towards(*source, reading.detection.latitude, reading.detection.longitude))
-    fans = [*_fans(source, time, azimuth_deg, max(range_km, 1), atmosphere, members)]
+    if range_km < _LEAST_RANGE_KM:
+        return reading
+    fans = [*_fans(source, time, azimuth_deg, range_km, atmosphere, members)]
     hop_km, time_s, deviation_deg, duct = (
         np.concatenate([getattr(fan, name) for fan in fans])
         for name in ("range_km", "travel_time_s", "deviation_deg", "duct")
@@ -50,8 +53,8 @@ def corrected(
     ]
     paces = np.hstack([np.transpose(kinds), TYPICAL_PACES * [[_UNMODELLED_SHARE], [1], [1]]])
     if reading.timed and origin_s is not None:  # its own pace tells which duct it came by
-        weights = weights / (1 + ((pace - (reading.detection.time_s - origin_s) / max(range_km, 1)) / 0.25) ** 4)
-    shift_deg, sd_deg = _mean_and_sd(deviation_deg, weights, _UNMODELLED_DEG)
+        weights = weights / (1 + ((pace - (reading.detection.time_s - origin_s) / range_km) / 0.25) ** 4)
+    shift_deg, sd_deg = _mean_and_sd(deviation_deg, weights, _UNMODELLED_OF_SD * reading.path_sd_deg)
     return replace(reading, shift_deg=shift_deg, path_sd_deg=sd_deg, paces=paces)
 
 
