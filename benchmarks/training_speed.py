@@ -33,7 +33,10 @@ def config_for(small):
     brief = {"training": {"max_epochs": 2 if small else 5}}
     changes = {part: {"datasets": {"global": datasets[part]}, "models": {name: brief}} for part, name in MODELS.items()}
     if small:
-        changes["footprint"]["models"]["footnet"] = {"training": {"max_epochs": 2, "batch_size": 2}}
+        changes["footprint"]["models"]["footnet"] = {
+            "split": {"validation": 0.4},
+            "training": {"max_epochs": 2, "batch_size": 2},
+        }
     return full_config(ROOT / "config/paper.yaml", changes)
 
 
@@ -45,13 +48,8 @@ def main():
     print("on", f"{options.gpus} x {torch.cuda.get_device_name()}" if on_gpu else f"{available_cores()} cores, no GPU")
     for part, name in MODELS.items():
         run = f"results/paper/{part}/models/{name}/runs/0"
-        with built(config_for(options.small) | {"gpus": options.gpus}, available_cores(), f"{run}.safetensors") as (
-            folder,
-            _,
-        ):
-            epochs = [*csv.DictReader((folder / f"{run}.curves/curves.csv").read_text().splitlines())][
-                1:
-            ]  # less warm-up
+        with built(config_for(options.small) | {"gpus": options.gpus}, available_cores(), f"{run}.safetensors") as done:
+            _warm_up, *epochs = csv.DictReader((done[0] / f"{run}.curves/curves.csv").read_text().splitlines())
         rate, waiting = (
             median(float(e[key]) for e in epochs) for key in ("examples_per_s", "waiting_for_data_percent")
         )
