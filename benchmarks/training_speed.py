@@ -53,7 +53,7 @@ def main():
         rate, waiting = (
             median(float(e[key]) for e in epochs) for key in ("examples_per_s", "waiting_for_data_percent")
         )
-        print(f"{part}: {rate:,.1f} examples a second, waiting for data {waiting:.1f} % of the time")
+        print(f"{part}: {rate:,.2f} examples a second, waiting for data {waiting:.1f} % of the time")
         waits.append(waiting)
     sys.exit(on_gpu and max(waits) >= MOST_WAITING_PERCENT)
 
