@@ -55,26 +55,22 @@ def _score(network: Crnn, dataset: Dataset, chosen: np.ndarray, baseline_db: np.
     samples, columns = np.nonzero(chosen)
     frequency_hz = dataset.whole("frequency_hz")[columns]
     shown = np.random.default_rng(0).permutation(len(samples)) < _MAX_CURVES_SHOWN
-    means, labels, predictions = defaultdict(list), [], []
+    # Made whole at the start: small pieces kept from every batch would stop the heap from shrinking.
+    means: dict[str, np.ndarray] = defaultdict(lambda: np.empty((len(samples), len(bands) + 1), np.float32))
+    curves, place = np.empty((2, shown.sum(), baseline_db.shape[1]), np.float32), np.cumsum(shown) - 1
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, baseline_db.shape[1])))
     first = 0
     for batch in examples(dataset, chosen, "twin_smoothed_tl_db", "paper_zero_db").batches(_BATCH_EXAMPLES):
         predicted = predict(network, batch).numpy()
         label, twin, zero = (batch[name].numpy() for name in ("smoothed_tl_db", "twin_smoothed_tl_db", "paper_zero_db"))
+        rows = slice(first, first + len(label))
         for name, error in point_errors(predicted, label, baseline_db[batch["column"].numpy()], twin, zero).items():
-            means[name].append(
-                np.stack([error[:, band].mean(axis=1) for band in (*bands.values(), slice(None))], axis=1)
-            )
+            means[name][rows].T[:] = [error[:, band].mean(axis=1) for band in (*bands.values(), slice(None))]
             totals[name] += np.nansum(error, axis=0), np.isfinite(error).sum(axis=0)
-        keep = shown[first : first + len(label)]
-        labels.append(label[keep])
-        predictions.append(predicted[keep])
-        first += len(label)
-    joined = {name: np.concatenate(parts) for name, parts in means.items()}
+        curves[:, place[rows][shown[rows]]] = label[shown[rows]], predicted[shown[rows]]
+        first = rows.stop
     return _Scored(
-        Errors(joined, list(bands), frequency_hz, duct_ratio[samples] >= 1),
+        Errors(dict(means), list(bands), frequency_hz, duct_ratio[samples] >= 1),
         {name: np.sqrt(total / count) for name, (total, count) in totals.items() if count.all()},
-        figures.Curves(
-            np.concatenate(labels), np.concatenate(predictions), frequency_hz[shown], duct_ratio[samples][shown]
-        ),
+        figures.Curves(curves[0], curves[1], frequency_hz[shown], duct_ratio[samples][shown]),
     )
