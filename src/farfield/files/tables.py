@@ -58,13 +58,13 @@ def read_table(
     is the one that makes it so. A unit in brackets is read as part of the name if that fits. Otherwise it must be one
     of the column's `units`, if any.
     """
-    names = {_plain(spelling): name for name, others in columns.items() for spelling in (name, *others)}
+    names = {plain_name(spelling): name for name, others in columns.items() for spelling in (name, *others)}
     required = [*([name] for name in columns if name not in optional), *one_of]
     lines = read_lines(path)
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
-            header = [names.get(_plain(cell)) or names.get(_plain(_BRACKETS.sub("", cell))) for cell in cells]
+            header = [names.get(plain_name(cell)) or names.get(plain_name(_BRACKETS.sub("", cell))) for cell in cells]
             if all(any(name in header for name in group) for group in required):
                 for name, cell in zip(header, cells, strict=True):
                     _check_unit(f"{path}, line {number + 1}", cell, (units or {}).get(name or ""))
@@ -76,7 +76,7 @@ def read_table(
 
 def _check_unit(where: str, heading: str, accepted: Sequence[str] | None) -> None:
     stated = _BRACKETS.search(heading)
-    if accepted and stated and _plain(stated[0]) not in map(_plain, accepted):
+    if accepted and stated and plain_name(stated[0]) not in map(plain_name, accepted):
         raise InputError(f"{where}: the column {heading!r} is in another unit; convert it to {accepted[0]}")
 
 
@@ -103,5 +103,5 @@ def _cells(line: str, separator: str) -> list[str]:
     return [" ".join(cell.split()) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())

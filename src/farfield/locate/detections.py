@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 
 from farfield.files.errors import InputError
 from farfield.files.patterns import matching_files
-from farfield.files.tables import Row, read_table
+from farfield.files.tables import Row, plain_name, read_table
 from farfield.files.text import read_lines
 from farfield.files.times import seconds_of, time_of
 
@@ -86,14 +85,10 @@ def _rows(path: Path) -> list[Row]:
     if not text.lstrip().startswith(("[", "{")):
         optional = [name for name in _COLUMNS if name not in _NEEDED]
         return read_table(path, _COLUMNS, optional, {"back_azimuth_deg": ("deg", "°", "degrees")}, may_be_empty=True)
-    names = {re.sub(r"[\W_]", "", each.lower()): name for name, others in _COLUMNS.items() for each in (name, *others)}
+    names = {plain_name(each): name for name, others in _COLUMNS.items() for each in (name, *others)}
     try:
         entries = [
-            {
-                names.get(re.sub(r"[\W_]", "", key.lower())): value
-                for key, value in entry.items()
-                if value not in (None, "")
-            }
+            {names.get(plain_name(key)): value for key, value in entry.items() if value not in (None, "")}
             for entry in json.loads(text)
         ]
     except (AttributeError, RecursionError, ValueError):

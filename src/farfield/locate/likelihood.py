@@ -61,17 +61,22 @@ def travel_density(
     return total
 
 
+def places_of(readings: Sequence[Reading]) -> np.ndarray:
+    """The arrays' latitudes and longitudes, as two rows."""
+    return np.array([(each.detection.latitude, each.detection.longitude) for each in readings]).T
+
+
 def seen_from(
     readings: Sequence[Reading], latitude: np.ndarray, longitude: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each place's azimuth and range, as [reading, place]."""
-    places = np.array([(each.detection.latitude, each.detection.longitude) for each in readings]).T
+    places = places_of(readings)
     return towards(places[0, :, None], places[1, :, None], latitude, longitude)
 
 
 def sharing_paths(readings: Sequence[Reading], source: tuple[float, float]) -> list[Reading]:
     """Arrays that are close together, for their range, hear through the same winds. They share one array's weight."""
-    places = np.array([(each.detection.latitude, each.detection.longitude) for each in readings]).T
+    places = places_of(readings)
     range_km, apart_km = towards(*source, *places)[1], towards(*places[:, :, None], *places)[1]
     overlaps = np.exp(-((apart_km / (_SAME_PATH * (range_km[:, None] + range_km) / 2)) ** 2))
     return [

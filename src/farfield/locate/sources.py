@@ -17,7 +17,7 @@ from farfield.files.errors import InputError, require_between
 from farfield.files.times import parse_time, time_of
 from farfield.locate.association import Associator, Group
 from farfield.locate.detections import Detection, stamp
-from farfield.locate.likelihood import Reading, seen_from, sharing_paths
+from farfield.locate.likelihood import Reading, places_of, seen_from, sharing_paths
 from farfield.locate.options import BEARING_SD_DEG, GATE_SD, LEVELS, WIND_MEMBERS
 from farfield.locate.posterior import Posterior, fuse
 
@@ -73,7 +73,7 @@ class Event:
 
     def _cautions(self) -> list[str]:
         readings = self.posterior.readings
-        places = np.array([(each.detection.latitude, each.detection.longitude) for each in readings]).T
+        places = places_of(readings)
         directions_deg = towards(self.latitude, self.longitude, *places)[0]
         widest_deg = abs((directions_deg[:, None] - directions_deg + 90) % 180 - 90).max()
         is_open, reach_km = not self.posterior.is_bounded, self.posterior.max_range_km
