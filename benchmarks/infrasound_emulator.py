@@ -4,7 +4,7 @@ python benchmarks/infrasound_emulator.py real even [MODEL ...]     or odd, the m
 python benchmarks/infrasound_emulator.py climatology
 python benchmarks/infrasound_emulator.py speed
 python benchmarks/infrasound_emulator.py network [FOLDER]
-python benchmarks/infrasound_emulator.py range_limit
+python benchmarks/infrasound_emulator.py hrr5
 
 All but `speed` read FARFIELD_REFERENCE_DATA.
 """
@@ -23,18 +23,11 @@ import xarray as xr
 from timing import FARFIELD, ROOT, median_seconds, seconds
 
 from farfield import infrasound
-from farfield.earth.geodesics import follow_geodesic, towards
 from farfield.earth.places import sequence_point
-from farfield.earth.vectors import component_along
 from farfield.infrasound.config import InfrasoundDataset
-from farfield.infrasound.le_pichon import le_pichon_tl_db
-from farfield.infrasound.maps.blast import duration_db, source_energy_db
-from farfield.infrasound.maps.stations import noise_db, read_stations
-from farfield.infrasound.maps.threshold import LOG_TONNES, Criterion, thresholds
 from farfield.infrasound.options import model_path
 from farfield.infrasound.pipeline import evaluate
 from farfield.infrasound.pipeline.fine_tuning import build_dataset
-from farfield.infrasound.weather.columns import EAST, NORTH, SOUND_SPEED
 
 PAPER_HZ, OTHER_HZ = [0.1, 0.2, 0.4, 0.8, 1.6], [0.14, 0.3, 0.55, 1.15]
 SHOWN = (
@@ -163,37 +156,22 @@ def network(folder=ROOT / "results/ims"):
     print("in both months, over 50 and 95 % of the globe (t):", infrasound.yield_over_area(maps.max("date"), [50, 95]))
 
 
-def range_limit():
-    """What ending at 4000 km costs: the same detection, at 500 places, with Le Pichon's formula, which has no end."""
-    stations, frequencies_hz = read_stations(reference("network/ims_stations.csv")), np.array(PAPER_HZ)
-    places = np.array([[each.latitude, each.longitude] for each in stations]).T
-    criterion = Criterion(source_energy_db(10 ** LOG_TONNES[:, None], frequencies_hz), 2, 0.9)
-    noise, count = noise_db(stations, PAPER_HZ, None, None), len(stations)
-    for date in ("2021-01-15", "2021-07-15"):
-        weather, yields_t = infrasound.SeasonalWeather(date), []
-        for source in map(sequence_point, range(500)):
-            azimuth_deg, range_km = towards(*source, *places)
-            track = follow_geodesic(
-                *source, np.repeat(azimuth_deg, 5), np.outer(range_km, np.arange(0.1, 1, 0.2)).ravel()
+def hrr5():
+    from farfield.locate import read_arrays
+
+    weather, (latitude, longitude) = infrasound.SeasonalWeather("2012-08-27T23:00"), (33.5377, -106.334)
+    region = (longitude - 0.01, longitude + 0.01, latitude - 0.01, latitude + 0.01)
+    arrays = read_arrays([reference("../locate/hrr5")])
+    stations = [infrasound.Station(each.name, each.latitude, each.longitude) for each in arrays]
+    for group in (stations, *([each] for each in stations)):
+        found = [
+            infrasound.detectability(
+                weather, group, region=region, least_stations=min(len(group), 2), probability=chance
             )
-            air = weather.quick_columns(track)[:, :, np.searchsorted(weather.levels_m, [0, 50e3])]
-            speed = air[:, SOUND_SPEED] + component_along(air[:, EAST], air[:, NORTH], track.heading_deg[:, None])
-            ratio = np.repeat((speed[:, 1] / speed[:, 0]).reshape(-1, 5).mean(axis=1), 5)
-            loss_db = le_pichon_tl_db(np.repeat(range_km, 5)[:, None], np.tile(frequencies_hz, count), ratio).reshape(
-                -1, 5
-            )
-            for limit_km in (4000, np.inf):
-                heard = (loss_db < 100) & (range_km[:, None] <= limit_km)
-                level_db = np.where(heard, loss_db + noise + duration_db(range_km)[:, None], np.inf)
-                needed = np.stack([level_db, np.full_like(level_db, 1 / 10.4)], axis=1)[None].astype("f4")
-                found = thresholds(np.array([0, count]), np.arange(count), needed, criterion, np.zeros(count, bool))
-                yields_t.append(10 ** found[0][0, 0])
-        print(
-            date,
-            "over 95 %, to 4000 km and to any range (t):",
-            np.percentile(np.reshape(yields_t, (-1, 2)), 95, 0, method="nearest"),
-        )
+            for chance in (0.5, 0.9)
+        ]
+        print(*(each.code for each in group), "at 0.5 and 0.9:", *(f"{each.yield_t.item():.2g} t" for each in found))
 
 
 if __name__ == "__main__":
-    {each.__name__: each for each in (real, climatology, speed, network, range_limit)}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (real, climatology, speed, network, hrr5)}[sys.argv[1]](*sys.argv[2:])

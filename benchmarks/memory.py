@@ -30,7 +30,7 @@ CHEAP = {
     },
     "ocean": {
         "datasets": {"global": {"members": 4, "cases": {"frequency_hz": [20, 30]}}},
-        "models": {"histogram": BRIEF | {"runs": 2, "tuning_trials": 1}, "ln3": None},
+        "models": {"histogram": BRIEF | {"runs": 2, "tuning_trials": 1}, "ln3": None, "emulator": None},
     },
     "footprint": {"datasets": {"global": {"hours": 1, "particles": 50}}, "models": {"footnet": BRIEF | {"runs": 1}}},
 }

@@ -45,6 +45,13 @@ ocean:
       dataset: global
       network:
         head: ln3
+    emulator:
+      dataset: global
+      architecture: emulator
+      start_from: shipped # fine-tuned on the cases above
+      training:
+        max_epochs: 2
+        learning_rate: 0.0001
 
 footprint:
   datasets:

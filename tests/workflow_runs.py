@@ -44,7 +44,10 @@ def ocean(dataset=None, model=None):
         "footprint": WITHOUT["footprint"],
         "casts": None,
         "locate": None,
-        "ocean": {"datasets": {"global": dataset or {}}, "models": {"histogram": model or {}, "ln3": None}},
+        "ocean": {
+            "datasets": {"global": dataset or {}},
+            "models": {"histogram": model or {}, "ln3": None, "emulator": None},
+        },
     }
 
 

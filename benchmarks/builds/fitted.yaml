@@ -36,6 +36,7 @@ ocean:
       members: 30
       cases: {candidates: 30, latitude: [72, 76], longitude: [18, 40], frequency_hz: [600, 900], source_depth_m: [20, 50]}
   models:
+    emulator: null
     histogram: {runs: 2, training: {max_epochs: 10}}
     ln3: {runs: 2, dataset: near, training: {max_epochs: 6, batch_size: 64}}
     wide: {runs: 2, dataset: far, network: {layers: 4, width: 512}, training: {max_epochs: 2}}

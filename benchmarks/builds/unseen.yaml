@@ -28,6 +28,7 @@ ocean:
   models:
     histogram: {runs: 3, network: {layers: 2, width: 160}, training: {max_epochs: 8, batch_size: 384}}
     ln3: null
+    emulator: null
 
 footprint:
   datasets:

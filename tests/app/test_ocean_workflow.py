@@ -105,7 +105,7 @@ def test_model_is_the_tuned_one_and_can_be_scored_and_used(built, tmp_path, caps
 
 def test_the_target_builds_only_the_oceans_report(built):
     page = (built / "results/demo/ocean/report.html").read_text()
-    assert page.count('src="data:image/png;base64,') == 5
+    assert page.count('src="data:image/png;base64,') == 6
     for words in ("synthetic", "small-scale", "Area Statistics", "One-sample PDF", "Noise floor", "Monte Carlo of 3"):
         assert words in page
     assert not (built / "results/demo/infrasound").exists()
@@ -148,6 +148,24 @@ def test_users_ramgeo_files_are_cases(tmp_path):
     assert xr.load_dataset(tmp_path / DATA / "dataset.nc").counts.sum("tl_bin").max() == 13
 
 
+def test_an_emulator_learns_from_a_few_members_and_is_scored_on_another_dataset(tmp_path):
+    cases = RULES | {"source_depth_m": [2, 20], "clearance_m": 3, "logarithmic": True, "shelf_share": 0.5}
+    few = {"sites": {"count": 16}, "members": 4, "cases": cases, "varied": True, "test_share": 0, "examples_a_case": 99}
+    test = {"seed": 1, "sites": {"count": 6}, "members": 80, "twin_members": 10, "cases": cases, "test_share": 0.5}
+    model = {"architecture": "emulator", "test_dataset": "test", "training": {"max_epochs": 8, "batch_size": 64}}
+    config = merged(ocean(few), {"ocean": {"datasets": {"test": test}, "models": {"histogram": None, "own": model}}})
+    snakemake(tmp_path, config, "ocean", "-c", "all")
+    assert (xr.load_dataset(tmp_path / DATA / "dataset.nc").example.sum(["range_m", "level"]) == 99).all()
+    scores = json.loads((tmp_path / "results/demo/ocean/models/own/evaluation/scores.json").read_text())
+    l1 = scores["sets"]["both"]["all"]["mean_l1"]
+    assert l1["refined_8"] < l1["network"] < l1["monte_carlo_4"]
+    assert l1["floor"] == pytest.approx(l1["monte_carlo_10"] * np.sqrt(2 / 9), rel=0.2)
+    assert sum(water["all"]["cases"] for water in scores["by_water"].values()) == 6 > len(scores["by_water"]) == 2
+    assert "Network with 8 members" in (tmp_path / "results/demo/ocean/report.html").read_text()
+    more = merged(config, {"ocean": {"datasets": {"test": {"sites": {"count": 7}}}}})
+    assert planned_jobs(tmp_path, more, "ocean", "ocean").keys() == {"simulate", "examples", "evaluate", "uncertainty"}
+
+
 def test_paper_build_is_planned(tmp_path):
     config = yaml.safe_load((ROOT / "config/paper.yaml").read_text())
     jobs = planned_jobs(tmp_path, config, "ocean", "ocean")
@@ -162,6 +180,7 @@ def test_paper_build_is_planned(tmp_path):
         ({"sites": {"count": 200_000}, "members": 60_000}, "raise shard.sites"),
         ({"sites": {"grid_step_deg": 20}}, "sources on land"),
         ({"cases": {"frequency_hz": [600, 50]}}, "lower limit first"),
+        ({"test_share": 0}, "needs cases to train and to test on"),
         ({"relief": "nowhere.nc"}, "nowhere.nc: No such file"),
     ],
 )

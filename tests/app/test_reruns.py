@@ -113,7 +113,7 @@ TABLES = {
         **{f"detectability.{key}": ("a.met", {"detectability"}) for key in ("stations", "noise", "noise_curve")},
         **{
             f"detectability.{key}": (7, {"detectability"})
-            for key in ("noise_sd_db", "snr_db", "step_deg", "least_stations", "members")
+            for key in ("noise_sd_db", "snr_db", "step_deg", "range_km", "least_stations", "members")
         },
         "detectability.region": ([1, 2, 3, 4], {"detectability"}),
         "detectability.probability": (0.5, {"detectability"}),
@@ -137,7 +137,12 @@ TABLES = {
         "cases.source_depth_m": ([50, 70], CASES_TOO),
         "cases.range_km": ([2, 3], CASES_TOO),
         "cases.clearance_m": (50, CASES_TOO),
+        "cases.logarithmic": (True, CASES_TOO),
+        "cases.shelf_share": (0.5, CASES_TOO),
         "test_share": (0.3, CASES_TOO),
+        "varied": (True, CASES_TOO),
+        "twin_members": (9, REALISATIONS),
+        "examples_a_case": (20, {"examples"} | TUNING),
         "relief": ("grid.nc", CASES_TOO),
         "water": ("grid.nc", CASES_TOO),
         "seabed": ("sand", CASES_TOO),
@@ -151,6 +156,11 @@ TABLES = {
         "runs": (3, TUNING),
         "tuning_trials": (2, TUNING),
         "training.share_inputs": (True, "refused"),
+        "architecture": ("emulator", TRAINING, {"tuning_trials": 0}),
+        "start_from": ("shipped", "refused"),
+        "test_dataset": ("global", NOTHING),  # it was that already
+        **{f"emulator.{key}": (9, NOTHING) for key in ("layers", "width")},  # these are patch networks
+        "network.loss": ("likelihood", TUNING),
         "network.head": ("ln3", TUNING),
         "network.layers": (2, TUNING),
         "network.width": (9, TUNING),

@@ -8,7 +8,9 @@ from samples import still_air
 from farfield import InputError
 from farfield.infrasound import climatology, predict, read_atmosphere, transmission_loss
 from farfield.infrasound.emulator.air import PathAir, path_air
+from farfield.infrasound.emulator.features import cell_features
 from farfield.infrasound.emulator.guide import BANDS, guide_levels
+from farfield.infrasound.emulator.network import load_emulator
 from farfield.infrasound.gravity_waves import GravityWaves
 from farfield.infrasound.le_pichon import le_pichon_tl_db
 from farfield.infrasound.medium import Medium
@@ -34,6 +36,26 @@ def test_the_shipped_model_follows_the_solver_on_and_off_the_papers_frequencies(
     assert 0.85 < covered < 0.95
     assert model_path(None).stat().st_size < 10e6
     assert "synthetic" in read_card(model_path(None))["data"]["comment"]
+
+
+def test_the_shipped_model_reaches_8000_km():
+    job = climatology(40, -100, "2021-02-10", weather_seed=3), [30, 60, 90, 120], [0.15, 0.5], 8000
+    solved = transmission_loss(*job, range_step_km=5).smoothed_tl_db.sel(range_km=slice(4000, None))
+    assert (solved < 100).mean() > 0.3
+    assert np.sqrt(((predict(*job, weather_spread=False).tl_db - solved) ** 2).mean()) < 4
+
+
+def test_a_lengthened_network_starts_as_it_was(january_slice):
+    network, _ = load_emulator(model_path(None))
+    features = cell_features(
+        PathAir(*(each[None] for each in path_air(read_atmosphere(january_slice).slice(90, 9000), 9000)))
+    )
+    batch = {"slice": torch.tensor([0]), "frequency_hz": torch.tensor([0.4])}
+    before = network(batch | {"features": torch.from_numpy(features[:, :81]), "ranges": torch.tensor(1600)})
+    network.lengthen(91, 1800, 3)
+    after = network(batch | {"features": torch.from_numpy(features), "ranges": torch.tensor(1800)})
+    assert after.shape == (3, 1, 1800)
+    assert (after[..., :1580] - before[..., :1580]).abs().max() < 1e-3
 
 
 def test_the_shipped_model_on_real_profiles(reference_data):
@@ -85,13 +107,13 @@ def test_climatologys_interval_holds_other_days():
 
 
 def test_members_give_the_solvers_ensemble_mean():
-    job = climatology(45, -30, "2021-01-15", weather_seed=0), 260, 0.5, 1500
+    job = climatology(45, -30, "2021-01-15", weather_seed=0), [*range(20, 360, 60)], 0.5, 1500
     solved = transmission_loss(*job, range_step_km=5, members=12).smoothed_tl_db
     with_waves, without = (np.sqrt(((predict(*job, members=count).tl_db - solved) ** 2).mean()) for count in (12, 0))
     assert with_waves < 2.5 < without
 
 
-@pytest.mark.parametrize(("frequency_hz", "range_km"), [(0.09, 1000), (2, 1000), (0.4, 4005)])
+@pytest.mark.parametrize(("frequency_hz", "range_km"), [(0.09, 1000), (2, 1000), (0.4, 8005)])
 def test_what_is_outside_its_training_is_refused(frequency_hz, range_km):
     with pytest.raises(InputError, match="farfield infrasound tl"):
         predict(still_air(), 90, frequency_hz, range_km)

@@ -65,9 +65,8 @@ def test_one_stations_map_is_the_sonar_equation_with_the_ground_counted_once():
 def test_outward_from_a_station_with_the_winds_reversed_is_the_direct_run():
     station, frequencies = JANUARY.at(48, 10, weather_seed=2), [0.15, 0.5]
     sources = follow_geodesic(48, 10, np.arange(0, 360, 15.0), np.tile([900.0, 1700, 2600], 8))
-    emulated_db = Reception(station, sources, sources.local_axes()[2], open_model(None)).loss_db(
-        frequencies, None, None
-    )[0]
+    reception = Reception(station, sources, sources.local_axes()[2], open_model(None), 4000)
+    ((emulated_db, _),) = reception.losses_db(frequencies, [None], [None])
     direct_db, outward_db, unreversed_db = np.empty((3, 24, 2))
 
     class Reversed:
@@ -113,6 +112,16 @@ def test_each_setting_moves_the_map_as_it_should():
     assert without[2].values == pytest.approx(detectability(JANUARY, THREE[:2], **SMALL).yield_t.values, rel=0.01)
     assert plain.yield_without_t.values == pytest.approx(np.max(without, axis=0), rel=0.01)
     assert np.isinf(detectability(JANUARY, THREE, **SMALL | {"region": (170, -170, -5, 5)}).yield_t).all()
+
+
+def test_a_station_hears_down_the_winter_duct_as_far_as_the_range_allows():
+    job, far = (
+        (JANUARY, [Station("A", 50, 0)]),
+        {"region": (-90.5, -89.5, 34.5, 35.5), "least_stations": 1, "members": 3},
+    )
+    assert 6000 < towards(50, 0, 35, -90)[1] < 8000
+    assert detectability(*job, probability=0.5, **far).yield_t.item() < 1000
+    assert np.isinf(detectability(*job, probability=0.5, range_km=6000, **far).yield_t.item())
 
 
 def test_hrr5_is_detectable_at_each_of_its_arrays(reference_data):

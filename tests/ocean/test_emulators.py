@@ -1,11 +1,10 @@
-"""The networks, their inputs, Area Statistics and the scores."""
+"""The patch networks, their inputs, Area Statistics and the scores."""
 
 import numpy as np
 import pytest
 import torch
 from scipy import stats
 
-from farfield import InputError, ocean
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import DEPTHS, Baseline, area_statistics
 from farfield.ocean.config import Patch, PdfNetworkConfig
@@ -84,35 +83,3 @@ def test_the_first_cases_represent_the_candidates_better_than_chance():
 
     assert sorted(order) == list(range(600))
     assert misfit(order[:30]) < np.percentile([misfit(random.permutation(600)[:30]) for _ in range(100)], 5)
-
-
-def test_the_shipped_model_beats_area_statistics_on_a_new_case():
-    environment = ocean.build_environment(-21.3, 61.7, 200, "2021-06-01", 40)
-    truth = ocean.tl_ensemble(environment, 90, 120, members=200).pdf
-    l1 = {}
-    for method in ("network", "area"):
-        pdf = ocean.tl_pdf(environment, 90, 120, method=method).pdf
-        assert pdf.coords.equals(truth.coords)
-        assert (pdf.isnull() == truth.isnull()).all()
-        l1[method] = abs(pdf - truth).sum("tl_bin", skipna=False).mean()
-    assert l1["network"] < l1["area"] < 0.7
-
-
-def test_a_model_refuses_what_it_was_not_trained_for():
-    environment = ocean.build_environment(48.6, -8, 30, "2020-07-15", 5)
-    with pytest.raises(InputError, match=r"frequency is 20 Hz, .* 50 to 600 Hz; use `farfield ocean ensemble`"):
-        ocean.tl_pdf(environment, 20, 60)
-    with pytest.raises(InputError, match=r"stands for eddy_c=0\.75, not 2"):
-        ocean.tl_pdf(environment, 100, 60, method="area", uncertainty=ocean.Uncertainty(eddy_c=2))
-    assert "Area Statistics" in ocean.tl_pdf(environment, 20, 60, method="area").method
-
-
-def test_the_shipped_model_holds_near_the_source_and_on_a_shelf():
-    environment, grid = ocean.build_environment(48.6, -8, 30, "2020-07-15", 10), {"range_step_m": 100}
-    truth, ours = (
-        ocean.tl_ensemble(environment, 150, 60, members=100, **grid),
-        ocean.tl_pdf(environment, 150, 60, **grid),
-    )
-    error_db = abs(ours - truth).tl_percentile_db.sel(percentile=50).median("depth")
-    assert error_db.sel(range=slice(400)).max() < 1.5
-    assert error_db.max() < 4

@@ -129,9 +129,7 @@ def test_percentiles_match_the_samples_and_end_bins_are_flagged(tmp_path):
     for sample in pdfs.bin_of(samples_db):
         histograms.add(sample)
     pdf = pdfs.normalised(histograms.counts)
-    assert [pdfs.percentile_db(pdf, p)[0] for p in (5, 50, 95)] == pytest.approx(
-        np.percentile(samples_db, [5, 50, 95]), abs=0.1
-    )
+    assert pdfs.percentiles_db(pdf, (5, 50, 95))[:, 0] == pytest.approx(np.percentile(samples_db, [5, 50, 95]), abs=0.1)
     assert pdfs.probability_below(pdf, 77.3) == pytest.approx(np.mean(samples_db < 77.3), abs=0.005)
     result = ocean.tl_ensemble(
         uniform_sea(tmp_path, 20, 5, seabed="silt"), 20, 10, members=5, range_step_m=20, receiver_depth_m=8

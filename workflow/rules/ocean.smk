@@ -97,7 +97,7 @@ rule ocean_train:
 rule ocean_evaluate:
     input:
         settings=lambda w: sea.settings("evaluate", w.model),
-        dataset=lambda w: sea.dataset_of(w.model),
+        dataset=lambda w: sea.test_dataset_of(w.model),
         runs=lambda w: sea.runs(w.model),
     output:
         model=f"{sea.folder}/models/{{model}}/model.safetensors",
@@ -115,7 +115,7 @@ rule ocean_evaluate:
 rule ocean_uncertainty:
     input:
         settings=lambda w: sea.settings("uncertainty", w.model),
-        dataset=lambda w: sea.dataset_of(w.model),
+        dataset=lambda w: sea.test_dataset_of(w.model),
         model=rules.ocean_evaluate.output.model,
     output:
         directory(f"{sea.folder}/models/{{model}}/uncertainty"),

@@ -16,7 +16,7 @@ from farfield.files.errors import InputError
 RESULTS = Path("results")
 PARTS = ("infrasound", "ocean", "footprint")
 TOOLS = ("casts", "locate")
-SHARED_CODE_VERSIONS = {"assemble": 1, "report": 4}
+SHARED_CODE_VERSIONS = {"assemble": 1, "report": 5}
 _STAGE_OF_RULE = {"examples": "assemble", "history": "train"}
 
 
@@ -36,9 +36,8 @@ class PartBuild:
                 self._add(stage, name, content)
             folder = ShardFolder(self.folder / "datasets" / name / "shards", self.stages["simulate", name].content)
             self._shard_folders[name] = folder
-            self._add(
-                "assemble", name, {"values": folder.digest(whole.sites), "sites": sites, "members": dataset.members}
-            )
+            counts = {"values": folder.digest(whole.sites), "sites": sites, "members": dataset.members}
+            self._add("assemble", name, contents.get("assemble", {}) | counts)
         for name, model in self.section.models.items():
             if len(self._wholes[model.dataset].sites) < 2:
                 raise InputError(f"config: {part}.models.{name} needs two sites or more, to hold one out; add sites")
@@ -68,6 +67,9 @@ class PartBuild:
 
     def dataset_of(self, model: str) -> str:
         return self._dataset(self.section.models[model].dataset)
+
+    def test_dataset_of(self, model: str) -> str:
+        return self._dataset(self.section.models[model].scored_on)
 
     def runs(self, model: str) -> list[str]:
         runs = range(self.section.models[model].runs)
@@ -99,7 +101,8 @@ class PartBuild:
             self.section.models[wildcards["model"]],
             [int(wildcards["hours"])] if "hours" in wildcards else [],
         )
-        return getattr(self._costs[model.dataset], stage)(model, *hours)
+        dataset = model.scored_on if stage in ("evaluate", "uncertainty") else model.dataset
+        return getattr(self._costs[dataset], stage)(model, *hours)
 
 
 class ToolBuild:
@@ -137,7 +140,12 @@ class Report:
 
     def work(self) -> Work:
         models = sum(map(len, self.stage.content["models"].values())) + len(self.stage.content["tools"]) / 4
-        return Work({"python.start_report": 1}, START_MEMORY_MB["netcdf"], 1.2e6 * models)
+        draws = bool(self.stage.content["models"].get("ocean"))
+        return Work(
+            {"python.start_report": 1, "python.start_figure": draws / 2},
+            START_MEMORY_MB["netcdf"] + 50 * draws,
+            1.2e6 * models,
+        )
 
 
 class Build:

@@ -12,7 +12,7 @@ from farfield.app.arguments import LIST, Targets, progress_bar, with_option_grou
 from farfield.files import outputs
 from farfield.files.errors import InputError
 from farfield.infrasound.maps import options
-from farfield.infrasound.options import WAVE_CORRELATION_KM, WAVE_STRENGTH, WEATHER_MEMBERS, model_path
+from farfield.infrasound.options import USUAL_RANGE_KM, WAVE_CORRELATION_KM, WAVE_STRENGTH, WEATHER_MEMBERS, model_path
 from farfield.infrasound.weather.paths import weather_files
 
 _NETWORK = "Detection"
@@ -29,7 +29,9 @@ def predict(
     *,
     azimuth: shared.Azimuths,
     freq: shared.Frequencies,
-    range_km: Annotated[float | None, Option("--range", help="In km. Default: the model's, 4000.")] = None,
+    range_km: Annotated[
+        float | None, Option("--range", help="In km; the shipped model reaches 8000. Default: 4000.")
+    ] = None,
     output: Targets = None,
     model: Model = None,
     air: shared.Air,
@@ -59,7 +61,7 @@ def loss_map(
     *,
     freq: shared.Frequencies,
     output: MapTargets,
-    range_km: Annotated[float, Option("--range", help="Greatest range in km.")] = 4000.0,
+    range_km: Annotated[float, Option("--range", help="Greatest range in km.")] = USUAL_RANGE_KM,
     method: Annotated[options.Method, Option(help="With both, also their difference.")] = "emulator",
     azimuth_step: Annotated[float, Option(help="In degrees.")] = 1.0,
     model: Model = None,
@@ -132,6 +134,10 @@ def detectability(
         list[str] | None,
         Option(help="Stations that drop out. Default: the one that matters most.", rich_help_panel=_NETWORK),
     ] = None,
+    range_km: Annotated[
+        float | None,
+        Option("--range", help="Farther stations hear nothing. Default: the model's, 8000.", rich_help_panel=_NETWORK),
+    ] = None,
     globe: shared.Globe,
     members: Annotated[int, Option(help="Realisations of what the weather leaves unknown.")] = WEATHER_MEMBERS,
     seed: Annotated[int, Option(help="The same seed gives the same members.")] = 0,
@@ -147,6 +153,7 @@ def detectability(
             stations,
             region=region,
             step_deg=step,
+            range_km=range_km,
             noise=noise,
             noise_curve=noise_curve,
             noise_sd_db=noise_sd,
@@ -179,7 +186,7 @@ def finetune(
     atmospheres: Annotated[list[str], Argument(help="Profiles and summary files, or netCDF weather; or a folder.")],
     output: Annotated[Path, Option("--output", "-o", help="The new .safetensors file.")],
     paths: Annotated[int, Option(help="About how many to solve, each at three frequencies.")] = 2000,
-    range_km: Annotated[int | None, Option("--range", help="Of each, in whole hundreds of km. Default: 4000.")] = None,
+    range_km: Annotated[int | None, Option("--range", help="Of each, in hundreds of km. Default: the model's.")] = None,
     epochs: Annotated[int, Option(min=1)] = 6,
     model: Model = None,
     header: shared.Header = None,

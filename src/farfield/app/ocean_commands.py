@@ -1,5 +1,6 @@
 """`farfield ocean ...`"""
 
+import json
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -124,16 +125,16 @@ def pdf(
     output: Targets = None,
     freq: Frequency = None,
     source_depth: SourceDepth = None,
-    method: Annotated[Method, Option(help="The model's networks, or Area Statistics with its tuned box.")] = "network",
+    method: Annotated[Method, Option(help="The model's network, or Area Statistics with its tuned box.")] = "network",
     model: Annotated[Path | None, Option(help="A model.safetensors. Default: the shipped one.")] = None,
     network: OwnNetwork = None,
     grid: PdfGrid,
     place: Place,
     bearing: Bearing = None,
     data: Data,
-    members: Annotated[int | None, Option(hidden=True)] = None,
-    seed: Annotated[int | None, Option(hidden=True)] = None,
-    workers: Annotated[int | None, Option(hidden=True)] = None,
+    members: Annotated[int, random_option(help="Realisations that refine the emulator's estimate; 8 is usual.")] = 0,
+    seed: Seed = 0,
+    workers: Workers = None,
     randomness: Randomness,
     accuracy: GridAccuracy = "standard",
     absorption: Absorption = None,
@@ -141,9 +142,11 @@ def pdf(
     """PDFs of transmission loss from one solve: an estimate of what `ensemble` gives."""
     targets, where = ocean_outputs.checked(output, ramgeo, data), open_environment(ramgeo, place, bearing, data)
     options = grid.arguments() | randomness.arguments() | {"accuracy": accuracy, "absorption": absorption}
-    ocean_outputs.write_pdfs(ocean.tl_pdf(where, freq, source_depth, method=method, model=model, **options), targets)
-    if (members, seed, workers) != (None, None, None):
-        print("note: pdf draws no realisations, so --members, --seed and --workers change nothing", file=sys.stderr)
+    options |= {"method": method, "model": model, "members": members, "seed": seed, "workers": workers}
+    result = ocean.tl_pdf(where, freq, source_depth, **options)
+    ocean_outputs.write_pdfs(result, targets)
+    if (used := json.loads(result.config).get("members", 0)) < members:
+        print(f"note: this method uses {used} of the {members} members; `ocean ensemble` uses all", file=sys.stderr)
 
 
 @commands.command()

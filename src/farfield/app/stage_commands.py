@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from farfield.app.arguments import progress_bar
 from farfield.factory.settings import digest_of, read_settings
-from farfield.files.atomic import atomic_folder, atomic_path, read_json, write_json
+from farfield.files.atomic import atomic_folder, atomic_path, partial_beside, read_json, write_json
 from farfield.files.errors import InputError
 
 if TYPE_CHECKING:
@@ -222,14 +222,23 @@ def tool(settings: Settings, output: Output, threads: Threads = None) -> Path:
 @commands.command()
 def report(settings: Settings, output: Output) -> Path:
     """Write one self-contained page for the whole run."""
-    from farfield.app.report import dataset_blocks, write_report
+    from farfield.app.report import write_report
 
     frozen = read_settings(settings)
-    sections = {
-        f"{part.title()}: model {Path(folder).name}": pipeline(part).report_blocks(Path(folder))
-        for part, folders in frozen["models"].items()
-        for folder in folders
-    }
+    with partial_beside(output.with_suffix("")) as scratch:
+        write_report(output, frozen["run"], _sections(frozen, scratch))
+    return output
+
+
+def _sections(frozen: dict[str, Any], scratch: Path) -> dict[str, list]:
+    from farfield.app.report import dataset_blocks
+
+    sections = {}
+    for part, folders in frozen["models"].items():
+        if folders and (compare := getattr(pipeline(part), "comparison_blocks", None)):
+            sections[f"{part.title()}: every method"] = compare([*map(Path, folders)], scratch)
+        for folder in map(Path, folders):
+            sections[f"{part.title()}: model {folder.name}"] = pipeline(part).report_blocks(folder)
     sections |= {part.title(): pipeline(part).report_blocks(Path(folder)) for part, folder in frozen["tools"].items()}
     if frozen["maps"]:
         sections["Infrasound: maps"] = [
@@ -237,5 +246,4 @@ def report(settings: Settings, output: Output) -> Path:
         ]
     if frozen["datasets"]:
         sections["Datasets"] = dataset_blocks(map(Path, frozen["datasets"]))
-    write_report(output, frozen["run"], sections)
-    return output
+    return sections

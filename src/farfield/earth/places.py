@@ -3,8 +3,21 @@
 import math
 from typing import Any
 
+from farfield.files.errors import require_between
+
+# The other headings that users' tables give these columns.
+PLACE_COLUMNS = {
+    "latitude": ("lat", "lati", "latitude_deg", "lat_deg"),
+    "longitude": ("lon", "long", "lng", "longitude_deg", "lon_deg"),
+}
+
 # The plastic number's powers spread points over a square more evenly than any other such steps known.
 _SEQUENCE_STEPS = (0.7548776662466927, 0.5698402909980532)
+
+
+def require_place(latitude: float, longitude: float, whose: str = "the") -> None:
+    require_between(f"{whose} latitude", latitude, -90, 90, "degrees")
+    require_between(f"{whose} longitude", longitude, -180, 360, "degrees")
 
 
 def place_name(latitude: float, longitude: float) -> str:

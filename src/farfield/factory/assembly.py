@@ -53,7 +53,7 @@ class Shards:
     """The current shards of a dataset. They may overlap, or reach beyond it. `counts` is the assembly's settings."""
 
     def __init__(self, folder: Path, simulation: Mapping[str, Any], counts: Mapping[str, Any]) -> None:
-        self.simulation, self.folder, self._counts = simulation, ShardFolder(folder, simulation), counts
+        self.simulation, self.folder, self.counts = simulation, ShardFolder(folder, simulation), counts
         self.sites, self.members = counts["sites"], counts["members"]
         self._at_site: dict[int, list[Shard]] = defaultdict(list)
         self._failed: dict[Shard, dict[tuple[int, int], Failure]] = {}
@@ -116,7 +116,7 @@ class Shards:
         about = provenance(file.title, recorded(self.simulation, self.simulation["sites"].get("list", [])))
         about |= {"part": file.part, "comment": file.comment, "sites": self.sites, "members": self.members}
         left_out = [(each.site_index, each.member) for each in self.failures]
-        return about | {"identity": digest_of([self._counts, left_out]), "failures": json.dumps(failures)}
+        return about | {"identity": digest_of([self.counts, left_out]), "failures": json.dumps(failures)}
 
 
 @contextmanager

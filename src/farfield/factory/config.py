@@ -84,7 +84,7 @@ class DatasetConfig(Section):
     max_failed_percent: float = Field(1, ge=0, le=50, description="More failed samples than this stop the build.")
 
     def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
-        """What `simulate` and any stage before it read, and the number of sites."""
+        """What `simulate` and any stage before it read, any keys of `assemble`'s own, and the number of sites."""
         raise NotImplementedError
 
     def recipe(self) -> dict[str, Any]:

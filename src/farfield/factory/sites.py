@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from farfield.earth.places import grid_point, grid_shape, place_name, sequence_point
+from farfield.earth.places import PLACE_COLUMNS, grid_point, grid_shape, place_name, sequence_point
 from farfield.factory.checksums import checksums_of, full_path
 from farfield.factory.config import Place, Sites
 from farfield.files.errors import InputError
@@ -13,8 +13,7 @@ from farfield.files.patterns import matching_files
 from farfield.files.tables import read_table
 
 _PLACE_COLUMNS = {
-    "latitude": ("lat", "latitude_deg", "lat_deg"),
-    "longitude": ("lon", "long", "lng", "longitude_deg", "lon_deg"),
+    **PLACE_COLUMNS,
     "name": ("site", "station", "code"),
     "date": ("time", "datetime"),
 }

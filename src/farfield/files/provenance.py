@@ -7,7 +7,7 @@ from typing import Any
 import farfield
 from farfield.files.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def provenance(title: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 
+from farfield.earth.places import PLACE_COLUMNS
 from farfield.earth.windows import METRES
 from farfield.files.errors import InputError
 from farfield.files.tables import Row, read_table
@@ -33,8 +34,7 @@ _COLUMNS: Names = {
     "hour": ("hr", "hour_utc"),
     "minute": (),
     "timezone": ("tz",),
-    "latitude": ("lat", "lati", "latitude_deg", "lat_deg"),
-    "longitude": ("lon", "long", "lng", "longitude_deg", "lon_deg"),
+    **PLACE_COLUMNS,
     "height_m": ("height", "inlet_height", "intake_height", "sampling_height", *_heights("agl")),
     "altitude_m": ("altitude", *_heights("asl", "msl")),
     "column_top_m": ("column_top",),

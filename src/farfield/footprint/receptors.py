@@ -6,6 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
+from farfield.earth.places import require_place
 from farfield.files.errors import InputError, require_between
 from farfield.files.times import parse_time
 from farfield.footprint.options import HIGHEST_RECEPTOR_M
@@ -39,8 +40,7 @@ class Receptor:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "time", parse_time(self.time, "the receptor's time"))
-        require_between("the receptor's latitude", self.latitude, -90, 90, "degrees")
-        require_between("the receptor's longitude", self.longitude, -180, 360, "degrees")
+        require_place(self.latitude, self.longitude, "the receptor's")
         lowest_m = -500 if self.above_sea_level else 0
         require_between("the receptor's height", self.height_m, lowest_m, HIGHEST_RECEPTOR_M, "m")
         if self.column_top_m is not None:

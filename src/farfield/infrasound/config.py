@@ -17,7 +17,7 @@ from farfield.infrasound.options import (
     model_path,
 )
 from farfield.infrasound.summary_file import files_read_for
-from farfield.infrasound.weather.paths import weather_files
+from farfield.infrasound.weather.paths import is_netcdf, weather_files
 from farfield.learning.config import ModelConfig, NetworkConfig, SplitConfig, require_known_datasets
 
 # The order of a list carries no meaning, so reordering it must rerun nothing.
@@ -33,7 +33,7 @@ class WaveConfig(Section):
 
 
 class InfrasoundDataset(DatasetConfig):
-    date: Time = Field("2021-01-15", description="UTC time of the climatology.")  # type: ignore[assignment]
+    date: Time = Field("2021-01-15", description="UTC time of the climatology, and of undated profiles.")  # type: ignore[assignment]
     date_spread_days: float = Field(0, ge=0, le=183, description="Each site draws its time within this of the date.")
     months: Annotated[list[Annotated[int, Field(ge=1, le=12)]], _AsSet] = Field(
         [], description="Each site draws its time in one of these months of the date's year, with no other spread."
@@ -89,7 +89,9 @@ class InfrasoundDataset(DatasetConfig):
     def unused_keys(self) -> dict[str, Any]:
         unused = [] if self.weather else ["weather", "extend_weather"]
         if self.sites.files or self.weather:
-            unused += ["date", "date_spread_days", "months", "large_scale_perturbations", "varied"]
+            unused += ["date_spread_days", "months", "large_scale_perturbations", "varied"]
+            if not self.weather or is_netcdf(weather_files(self.weather)[0]):  # profiles may state no time
+                unused += ["date"]
         waves = {} if self.gravity_waves.strength else {"gravity_waves": {"correlation_km"}}
         return dict.fromkeys(unused, True) | waves
 
@@ -142,7 +144,7 @@ class InfrasoundModel(ModelConfig):
 
 class InfrasoundConfig(Section):
     # Raise a stage's number whenever its code gives different results: that reruns it, and all that follows.
-    code_versions: ClassVar[dict[str, int]] = {"simulate": 2, "train": 1, "evaluate": 2, "uncertainty": 1}
+    code_versions: ClassVar[dict[str, int]] = {"simulate": 2, "train": 1, "evaluate": 3, "uncertainty": 1}
 
     datasets: Annotated[dict[Name, InfrasoundDataset], DropNulls] = Field({"global": InfrasoundDataset()})
     models: Annotated[dict[Name, InfrasoundModel], DropNulls] = Field({"crnn": InfrasoundModel()})

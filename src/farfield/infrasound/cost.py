@@ -17,6 +17,7 @@ from farfield.infrasound.options import (
     GUIDE_STEPS,
     PROFILE_SPACING_KM,
     RESOLUTIONS,
+    SHIPPED_RANGE_KM,
     STATE_HEIGHTS_M,
     STORED_HEIGHTS,
     STORED_RANGE_STEP_KM,
@@ -25,7 +26,7 @@ from farfield.infrasound.options import (
 from farfield.learning.cost import INDEX_BYTES, Size, buffered_bytes
 
 _SOUND_M_S, _VERTICAL_SLOWNESS_S_M = 340, 0.0033  # of a typical atmosphere
-_GUIDE_NODES, _WEATHER_MB = 350, 1200
+_GUIDE_NODES, _WEATHER_MB, _EARTH_RADIUS_KM = 350, 1200, 6371
 
 
 def _solving(
@@ -84,12 +85,16 @@ def detectability(settings: Mapping[str, Any]) -> Work:
     recipe = settings["recipe"]
     stations, (west, east, south, north) = 60 if recipe["stations"] else MADE_UP_STATIONS, recipe["region"]
     cells = ((east - west) % 360 or 360) * (north - south) / recipe["step_deg"] ** 2
+    range_km = recipe["range_km"] or SHIPPED_RANGE_KM
+    pairs = stations * cells * math.sin(range_km / _EARTH_RADIUS_KM / 2) ** 2
     memory_mb = (
         300
-        + cells * (recipe["members"] * (20 + 5 * stations) + 30 * stations) / 1e6
+        + (recipe["members"] * (5e6 + 20 * cells + 20 * pairs) + 80 * pairs) / 1e6
         + _WEATHER_MB * bool(settings["weather"])
     )
-    return _emulating(stations * recipe["members"] * 360 / AZIMUTH_STEP_DEG, len(FREQUENCIES_HZ), 4000, {}, memory_mb)
+    return _emulating(
+        stations * recipe["members"] * 360 / AZIMUTH_STEP_DEG, len(FREQUENCIES_HZ), range_km, {}, memory_mb
+    )
 
 
 class Costs:

@@ -1,6 +1,5 @@
 """The members that stand for what an atmosphere leaves unknown, and the interval that they give."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +26,7 @@ class Ensemble:
         """`members` ask for waves. With none, there are members only if the weather needs them."""
         require_between("the number of members", members, 0, _MOST_MEMBERS)
         if weather_spread and isinstance(atmosphere, PlacedAir) and atmosphere.weather.stands_in and not atmosphere.day:
-            return cls([*days_of(atmosphere.weather, members or WEATHER_MEMBERS, seed)], members > 0)
+            return cls(days_of(atmosphere.weather, members or WEATHER_MEMBERS, seed), members > 0)
         return cls([None] * members, members > 0)
 
     @property
@@ -36,9 +35,8 @@ class Ensemble:
         return f"The interval includes {len(self.days)} members with synthetic {' and '.join(kinds)}." if kinds else ""
 
 
-def days_of(weather: Weather, members: int, seed: int) -> Iterator[Day | None]:
-    """One by one, as each keeps what is worked out of it."""
-    return (weather.day(random_stream(seed, "day", member)) if weather.stands_in else None for member in range(members))
+def days_of(weather: Weather, members: int, seed: int) -> list[Day | None]:
+    return [weather.day(random_stream(seed, "day", member)) if weather.stands_in else None for member in range(members)]
 
 
 def central_range(members: np.ndarray) -> np.ndarray:

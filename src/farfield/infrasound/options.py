@@ -18,6 +18,7 @@ WAVE_STRENGTH = 0.3  # gives the paper's mean extremes of ±25 m/s
 WAVE_CORRELATION_KM = 300.0
 WEATHER_MEMBERS = 19  # the fewest whose range holds one more nine times in ten
 PROFILE_SPACING_KM = 100.0
+USUAL_RANGE_KM, SHIPPED_RANGE_KM = 4000, 8000  # the default of a prediction or loss map, and the shipped model's most
 STORED_HEIGHTS, STORED_RANGE_STEP_KM = 433, 5  # in a dataset
 # Above the ground: where the emulator takes the effective sound speed, and the temperature and pressure.
 FINE_HEIGHTS_M = (*range(0, 64_000, 100), *range(64_000, 96_000, 200), *range(96_000, 160_000, 1000))

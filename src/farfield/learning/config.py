@@ -56,6 +56,10 @@ class ModelConfig(Section):
     network: NetworkConfig = NetworkConfig()
     training: TrainingConfig = TrainingConfig()
 
+    @property
+    def scored_on(self) -> str:
+        return self.dataset
+
     def own_stages(self) -> dict[str, dict[str, Any]]:
         raise NotImplementedError
 

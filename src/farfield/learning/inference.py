@@ -1,6 +1,7 @@
 """Run a trained network, with or without Monte Carlo dropout."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -49,3 +50,13 @@ def predict(network: nn.Module, batch: Batch, dropout_passes: int = 0) -> torch.
     passes = torch.stack([network(batch) for _ in range(dropout_passes)]).cpu()
     network.eval()
     return passes
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -13,6 +13,7 @@ import numpy as np
 import obspy
 
 from farfield.earth.geodesics import offset_from, on_plane_km, towards
+from farfield.earth.places import require_place
 from farfield.files.errors import InputError, require_between
 from farfield.files.patterns import matching_files
 from farfield.locate.positions import Position, positions_of
@@ -89,8 +90,7 @@ def read_arrays(
     if (latitude, longitude) != (None, None):
         if latitude is None or longitude is None or any(position.on_earth for position in positions):
             raise InputError("--lat and --lon together place an array whose sensors are in metres; leave them out")
-        require_between("the latitude", latitude, -90, 90, "degrees")
-        require_between("the longitude", longitude, -180, 360, "degrees")
+        require_place(latitude, longitude)
     if pa_per_count is not None:
         require_between("--pa-per-count", pa_per_count, 1e-12, 1e6)
         positions = [replace(position, pa_per_count=pa_per_count) for position in positions]

@@ -17,6 +17,16 @@ MIXED_CASES = 80  # that a training batch is drawn from
 _ENVIRONMENT_KEYS = {"relief", "water", "seabed", "sediment_thickness", "basement"}
 
 
+def emulator_mixed_cases(examples_a_case: float) -> int:
+    """Up to 2.7 GB. Among a few hundred cases, it would learn their own realisations before the next were read."""
+    return max(int(4e6 / examples_a_case), 20)
+
+
+def emulator_folds(sites: float) -> int:
+    """Of which one validates."""
+    return min(max(int(sites / 4), 2), 20)
+
+
 def _in_order(pair: tuple[Any, Any]) -> tuple[Any, Any]:
     if pair[0] > pair[1]:
         raise ValueError("give the lower limit first")
@@ -49,6 +59,10 @@ class CaseRules(Section):
     source_depth_m: Annotated[_Pair, _limits(0.1, options.MAX_DEPTH_M)] = (50, 200)
     range_km: Annotated[_Pair, _limits(2, 500)] = Field((30, 40), description="The longest that stays 10 m deep.")
     clearance_m: float = Field(100, ge=0, description="The least water under the source.")
+    logarithmic: bool = Field(False, description="Draw the frequency and source depth evenly in their logarithms.")
+    shelf_share: float | None = Field(
+        None, ge=0, le=1, description="Of cases with 15 to 200 m of water at the source; the rest have more."
+    )
 
 
 class OceanShardSize(ShardSize):
@@ -65,7 +79,10 @@ class OceanDataset(DatasetConfig):
     members: int = Field(60, ge=2, le=options.MAX_MEMBERS, description="Realisations of each case.")
     shard: OceanShardSize = OceanShardSize()
     cases: CaseRules = CaseRules()
-    test_share: float = Field(0.13, gt=0, lt=0.5, description="Of the cases, in each of the two test sets.")
+    test_share: float = Field(0.13, ge=0, le=0.5, description="Of the cases, in each of the two test sets.")
+    twin_members: int | None = Field(None, ge=8, description="Of a test case's second ensemble. By default, members.")
+    varied: bool = Field(False, description="Vary each case's length, uncertainty, seabed, floor, water and receivers.")
+    examples_a_case: int | None = Field(None, ge=16, description="Train on only so many of each case's receivers.")
     range_step_m: int = Field(500, ge=50, le=1000, multiple_of=50, description="Between receivers.")
     relief: str | None = Field(None, description="A GEBCO or ETOPO file.")
     water: _Paths = Field([], description="WOA, HYCOM or Copernicus files.")
@@ -90,20 +107,29 @@ class OceanDataset(DatasetConfig):
         files = checksums_of(name for name in named if isinstance(name, str) and name not in options.MATERIALS)
         simulation = {"recipe": self.recipe() | given, "sites": sites, "checksums": files}
         described, listed = recorded(simulation, sites.get("list", [])), sites.get("list", [])
+        drawn_from = *given, "seed", "cases", "test_share", "input_sha256", *["varied"] * self.varied
         cases = {
-            "recipe": {key: described[key] for key in (*given, "seed", "cases", "test_share", "input_sha256")},
+            "recipe": {key: described[key] for key in drawn_from},
             "places": [site | {"file": None, "checksums": None} for site in listed],
             "rounds": 1 if listed else -(-count // self.cases.candidates),
         }
         return {
             "cases": cases,
             "simulate": simulation | {"cases_code_version": OceanConfig.code_versions["cases"]},
+            "assemble": {"examples_a_case": self.examples_a_case},
         }, count
 
     def unused_keys(self) -> dict[str, Any]:
+        """With the key that only assembly reads. Those left unset are as if absent, so older shards stay current."""
+        unused = {"examples_a_case", *(key for key in ("twin_members", "varied") if not getattr(self, key))}
+        rules = {
+            key for key, unset in (("logarithmic", False), ("shelf_share", None)) if getattr(self.cases, key) is unset
+        }
         if self.sites.files:
-            return dict.fromkeys(_ENVIRONMENT_KEYS, True) | {"cases": {*CaseRules.model_fields} - {"range_km"}}
-        return {"cases": {"candidates", "latitude", "longitude"}} if self.sites.places else {}
+            unused, rules = unused | _ENVIRONMENT_KEYS, {*CaseRules.model_fields} - {"range_km"}
+        elif self.sites.places:
+            rules |= {"candidates", "latitude", "longitude", "shelf_share"}
+        return dict.fromkeys(unused, True) | {"cases": rules}
 
     @model_validator(mode="after")
     def _cases_can_be_drawn(self) -> Self:
@@ -128,6 +154,14 @@ class PdfNetworkConfig(NetworkConfig):
     width: int = Field(96, ge=4, le=4096, description="Units in each.")
     activation: Literal["relu", "elu", "swish"] = "swish"
     patch: Patch = Patch()
+    loss: Literal["l1", "likelihood"] = Field(
+        "l1", description="l1 is the paper's, and needs many realisations a case."
+    )
+
+
+class EmulatorConfig(Section):
+    layers: int = Field(4, ge=1, le=12, description="Hidden layers.")
+    width: int = Field(128, ge=8, le=4096, description="Units in each.")
 
 
 class OceanTraining(TrainingConfig):
@@ -138,14 +172,47 @@ class OceanTraining(TrainingConfig):
 
 
 class OceanModel(ModelConfig):
-    runs: int = Field(4, ge=2, le=20, description="Folds of the training cases. The model averages their networks.")
+    architecture: Literal["patch", "emulator"] = Field(
+        "patch", description="`network` sizes one, `emulator` the other."
+    )
+    test_dataset: Name | None = Field(None, description="The dataset to score on. By default, the one trained on.")
+    runs: int = Field(
+        4, ge=1, le=20, description="Patch networks: folds, which are averaged. An emulator: 1, or the best of more."
+    )
     network: PdfNetworkConfig = PdfNetworkConfig()
+    emulator: EmulatorConfig = EmulatorConfig()
+    start_from: str | None = Field(None, description="An emulator to fine-tune: the word shipped, or a model's path.")
     training: OceanTraining = OceanTraining()
     tuning_trials: int = Field(0, ge=0, le=10_000, description="Optuna's trials of the network and patch; 0 for none.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_emulator(cls, values: Any) -> Any:
+        return {"runs": 1} | values if isinstance(values, dict) and values.get("architecture") == "emulator" else values
+
+    @model_validator(mode="after")
+    def _keys_fit_the_architecture(self) -> Self:
+        if self.architecture == "patch" and self.start_from:
+            raise ValueError("start_from fine-tunes an emulator; set architecture to emulator")
+        if self.architecture == "patch" and self.runs < 2:
+            raise ValueError("runs are the folds of the training cases; give 2 or more")
+        if self.architecture == "emulator" and (self.network.custom or self.tuning_trials):
+            raise ValueError("network.custom and tuning_trials are for patch networks; set architecture to patch")
+        return self
+
+    @property
+    def scored_on(self) -> str:
+        return self.test_dataset or self.dataset
+
     def own_stages(self) -> dict[str, dict[str, Any]]:
-        model = self.for_training()
-        return ({"tune": model} if self.tuning_trials else {}) | {"train": model, "evaluate": {}, "uncertainty": {}}
+        is_patch = self.architecture == "patch"
+        training = self.for_training("test_dataset", *["runs"] * (not is_patch))
+        for unused in ["emulator"] if is_patch else ["network", *["emulator"] * bool(self.start_from)]:
+            del training["model"][unused]
+        if self.start_from:
+            training["checksums"] = checksums_of([options.model_path(self.start_from)])
+        scoring = {"evaluate": {"dataset": self.scored_on, "runs": self.runs}, "uncertainty": {}}
+        return ({"tune": training} if self.tuning_trials else {}) | {"train": training} | scoring
 
 
 class OceanConfig(Section):
@@ -153,19 +220,34 @@ class OceanConfig(Section):
     code_versions: ClassVar[dict[str, int]] = {
         "cases": 1,
         "simulate": 1,
-        "assemble": 1,
+        "assemble": 2,
         "tune": 1,
         "train": 1,
-        "evaluate": 1,
+        "evaluate": 2,
         "uncertainty": 1,
     }
 
     datasets: Annotated[dict[Name, OceanDataset], DropNulls] = Field({"global": OceanDataset()})
     models: Annotated[dict[Name, OceanModel], DropNulls] = Field(
-        {"histogram": OceanModel(), "ln3": OceanModel(network=PdfNetworkConfig(head="ln3"))}
+        {
+            "histogram": OceanModel(),
+            "ln3": OceanModel(network=PdfNetworkConfig(head="ln3")),
+            "emulator": OceanModel(
+                architecture="emulator", start_from="shipped", training=OceanTraining(max_epochs=2, learning_rate=1e-4)
+            ),
+        }
     )
 
     @model_validator(mode="after")
     def _models_have_datasets(self) -> Self:
         require_known_datasets(self.models, self.datasets)
+        for name, model in self.models.items():
+            if model.scored_on not in self.datasets:
+                raise ValueError(
+                    f"models.{name}.test_dataset is {model.scored_on!r}; use one of {', '.join(self.datasets)}"
+                )
+            if self.datasets[model.dataset].test_share == 0.5 or not self.datasets[model.scored_on].test_share:
+                raise ValueError(
+                    f"models.{name} needs cases to train and to test on; change test_share or test_dataset"
+                )
         return self

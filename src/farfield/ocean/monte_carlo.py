@@ -7,7 +7,7 @@ from farfield.files.errors import InputError
 from farfield.ocean import pdfs
 from farfield.ocean.environment import Scene
 from farfield.ocean.grid import Resolution, solve
-from farfield.ocean.perturbation import Perturber
+from farfield.ocean.perturbation import Draw, Perturber
 from farfield.ocean.receivers import Receivers
 from farfield.ocean.section import Section
 from farfield.ocean.uncertainty import Uncertainty
@@ -18,10 +18,14 @@ class MonteCarlo:
 
     def __init__(self, scene: Scene, uncertainty: Uncertainty, receivers: Receivers, resolution: Resolution) -> None:
         self._scene, self._receivers, self._resolution = scene, receivers, resolution
-        self._perturber = Perturber(scene, uncertainty)
+        self.perturber = Perturber(scene, uncertainty)
 
     def section(self, seed: int, *identity: int | str) -> Section:
-        return self._perturber.realise(random_stream(seed, *identity))
+        return self.perturber.realise(random_stream(seed, *identity))
+
+    @staticmethod
+    def draw(seed: int, *identity: int | str) -> Draw:
+        return Draw.of(random_stream(seed, *identity))
 
     def bins(self, seed: int, *identity: int | str) -> np.ndarray:
         """As [range, depth]."""

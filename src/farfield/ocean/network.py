@@ -17,7 +17,7 @@ from farfield.ocean import pdfs
 from farfield.ocean.config import PdfNetworkConfig
 
 _ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "swish": nn.SiLU}
-_BINS_BELOW_LEVEL = 45
+_BINS_BELOW_LEVEL, _LEAST_CHANCE = 45, 1e-4
 _TYPICAL_SD_DB, _LEAST_SD_DB = 6.0, 0.1
 _SKEWNESS_LIMITS = (0.01, 6.0)  # in size: beyond them single precision fails
 
@@ -34,6 +34,7 @@ class PdfNetwork(nn.Module):
 
     def __init__(self, config: PdfNetworkConfig) -> None:
         super().__init__()
+        self.by_likelihood = config.loss == "likelihood"
         self.head, inputs = config.head, config.patch.ranges * config.patch.depths + 3
         self.register_buffer("input_mean", torch.zeros(inputs))
         self.register_buffer("input_sd", torch.ones(inputs))
@@ -53,7 +54,9 @@ class PdfNetwork(nn.Module):
         outputs, level_db = self.layers((features - self.input_mean) / self.input_sd).float(), features[:, -3:-2]
         if self.head == "histogram":
             bins = level_db.long() - pdfs.LOWEST_DB + torch.arange(pdfs.BINS, device=outputs.device) - _BINS_BELOW_LEVEL
-            shares = nn.functional.normalize(outputs.abs(), p=1, dim=1)
+            shares = (
+                outputs.softmax(dim=1) if self.by_likelihood else nn.functional.normalize(outputs.abs(), p=1, dim=1)
+            )
             return torch.zeros_like(shares).scatter_add(1, bins.clamp(0, pdfs.BINS - 1), shares)
         mean, sd, skewness = outputs.split(1, dim=1)
         return log_normal_pdf(
@@ -61,6 +64,8 @@ class PdfNetwork(nn.Module):
         )
 
     def loss(self, batch: Batch) -> torch.Tensor:
+        if self.by_likelihood:
+            return -(batch["pdf"] * (self(batch) + _LEAST_CHANCE).log()).sum(dim=1).mean()
         return (self(batch) - batch["pdf"]).abs().sum(dim=1).mean()
 
 

@@ -1,6 +1,7 @@
 """Names, limits and defaults that the commands and the config share. Nothing here imports numpy."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 Accuracy = Literal["fast", "standard", "high"]
@@ -19,6 +20,7 @@ MEMBERS, MAP_MEMBERS = 200, 20
 BAND_OCTAVES, FREQUENCIES_A_BAND = 1 / 3, 3
 PERCENTILES = (5.0, 50.0, 95.0)
 SHALLOWEST_M = 10.0  # of a drawn case, and of a realisation
+SHELF_M = (15.0, 200.0)  # of water under the source
 SEDIMENT_THICKNESS_M = 200.0  # the median of GlobSed from 50° S to 65° N
 GRAIN_SIZE_LIMITS_PHI = (-1.0, 12.0)
 # Speed in m/s, density in g/cm³ and attenuation in dB a wavelength (Jensen et al., Computational Ocean Acoustics).
@@ -34,7 +36,20 @@ MATERIALS = {
 }
 FAN_DEG, FAN_STEP_DEG = 10.0, 1.0
 BINS, LEVELS = 100, 32  # of a PDF, and of a dataset's receivers
+CASES_TO_TUNE = 300  # Area Statistics
 BASELINE_STEP_M, BASELINE_DEPTHS = 50.0, 256
+FEATURES, HARDNESSES = 123, 6  # that the emulator is given of a receiver; and of the seabeds that its rays try
+KEPT_MEMBERS, REFINING_MEMBERS, MOST_REFINING = 12, 8, 64  # in a dataset; shown in training; and in a prediction
+
+
+def is_emulator(card: dict) -> bool:
+    return card.get("part") == "ocean" and card.get("architecture") == "emulator"
+
+
+def model_path(model: str | Path | None) -> Path:
+    """None and the word shipped mean the package's own."""
+    shipped = Path(__file__).parents[1] / "data/ocean_pdf.safetensors"
+    return shipped if model is None or str(model).lower() == "shipped" else Path(model).expanduser()
 
 
 @dataclass(frozen=True)

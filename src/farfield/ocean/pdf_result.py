@@ -40,7 +40,7 @@ class PdfRequest:
     ) -> xr.Dataset:
         receivers, environment, grid = self.receivers, self._scene.environment, ("range", "depth")
         pdf[~receivers.in_water(environment.section)] = np.nan
-        percentile_db = np.stack([pdfs.percentile_db(pdf, percent) for percent in self._percentiles], axis=-1)
+        percentile_db = np.moveaxis(pdfs.percentiles_db(pdf, self._percentiles.tolist()), 0, -1)
         in_end_bin = (percentile_db > _RESOLVED_DB[1]).astype(np.int8) - (percentile_db < _RESOLVED_DB[0])
         result = xr.Dataset(
             {

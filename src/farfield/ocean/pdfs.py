@@ -1,5 +1,7 @@
 """PDFs of TL: 100 bins of 1 dB from 40 to 140 dB, whose end bins take the tails. The bin is always the last axis."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from farfield.ocean.options import BINS
@@ -40,13 +42,15 @@ def l1_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return abs(first - second).sum(axis=-1)
 
 
-def percentile_db(pdf: np.ndarray, percent: float) -> np.ndarray:
-    """Linear within a bin. One that falls in an end bin is only a bound."""
-    cumulative = np.cumsum(pdf, axis=-1)
-    share = percent / 100 * cumulative[..., -1:]
-    index = np.minimum((cumulative < share).sum(axis=-1, keepdims=True), BINS - 1)
-    above, width = (np.take_along_axis(values, index, axis=-1) for values in (cumulative, pdf))
-    return (LOWEST_DB + index + 1 - (above - share) / np.maximum(width, 1e-12))[..., 0].astype(np.float32)
+def percentiles_db(pdf: np.ndarray, percents: Iterable[float]) -> np.ndarray:
+    """Along a new first axis, and linear within a bin. One that falls in an end bin is only a bound."""
+    cumulative, found = np.cumsum(pdf, axis=-1), []
+    for percent in percents:
+        share = percent / 100 * cumulative[..., -1:]
+        index = (cumulative >= share).argmax(axis=-1, keepdims=True)
+        above, width = (np.take_along_axis(values, index, axis=-1) for values in (cumulative, pdf))
+        found.append((LOWEST_DB + index + 1 - (above - share) / np.maximum(width, 1e-12))[..., 0])
+    return np.array(found, np.float32)
 
 
 def probability_below(pdf: np.ndarray, tl_db: np.ndarray | float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -29,12 +30,35 @@ _MODE_VARIANCES = 1 / (np.arange(1, 21) ** 2 + 9)
 _PRESSURE_GRADIENT_PER_S = 0.016
 
 
+class Draw(NamedTuple):
+    """What holds for a whole realisation. The first two are even from 0 to 1, and the rest standard normal."""
+
+    season: float
+    quantile: float
+    grain: float
+    attenuation: float
+    thickness: float
+
+    @classmethod
+    def of(cls, random: np.random.Generator) -> "Draw":
+        return cls(*random.random(2), *random.standard_normal(3))
+
+
+class Spreads(NamedTuple):
+    """Standard deviations. The water's are [profile, level]: of season, eddies and cast, and of internal waves."""
+
+    floor_range_m: np.ndarray
+    floor_m: np.ndarray
+    broad_m_s: np.ndarray
+    wave_m_s: np.ndarray
+
+
 class Perturber:
     """What all realisations of a scene share. `realise` is safe to call from several threads."""
 
     def __init__(self, scene: Scene, uncertainty: Uncertainty) -> None:
-        environment, self._scene, self._amplitudes = scene.environment, scene, uncertainty
-        self._section = section = environment.at_frequency(scene.frequency_hz)
+        environment, self._scene, self.amplitudes = scene.environment, scene, uncertainty
+        self.section = section = environment.at_frequency(scene.frequency_hz)
         self._lattice_m = PROFILE_SPACING_M * np.arange(math.ceil(environment.range_m / PROFILE_SPACING_M) + 1)
         self._lattice_of_profile = (section.profile_range_m // PROFILE_SPACING_M).astype(int)
         self._floor_range_m = np.union1d(self._lattice_m[:-1], section.floor_points(environment.range_m)[0])
@@ -64,20 +88,10 @@ class Perturber:
 
     def realise(self, random: np.random.Generator) -> Section:
         """The date and seabed are drawn first, so that paths which share a stream share them."""
-        amplitudes, (depth_kernel, eddy_kernel, wave_kernel) = self._amplitudes, self._kernels
-        season, quantile = random.random(2)
-        grain, attenuation, thickness = random.standard_normal(3)
-        seabed = SeabedDraw(
-            quantile,
-            amplitudes.seabed_span,
-            amplitudes.grain_size_phi * grain,
-            math.exp(amplitudes.log_attenuation * attenuation),
-            math.exp(amplitudes.log_thickness * thickness),
-        )
-        month, share = divmod((2 * season - 1) * amplitudes.season_days / DAYS_A_MONTH - MONTH_SHIFTS[0], 1)
-        earlier, later = self._seasons_m_s[int(month) : int(month) + 2]
+        depth_kernel, eddy_kernel, wave_kernel = self._kernels
+        draw = Draw.of(random)
         eddy = self._along_range(random, eddy_kernel, 1)[self._lattice_of_profile]
-        speed_m_s = self._section.speed_m_s + earlier + share * (later - earlier) + eddy * self._eddy_m_s
+        speed_m_s = self.section.speed_m_s + self._season_m_s(draw.season) + eddy * self._eddy_m_s
         modes = self._along_range(random, wave_kernel, len(_MODE_VARIANCES))[self._lattice_of_profile]
         modes *= np.sqrt(2 * _MODE_VARIANCES / _MODE_VARIANCES.sum())
         _add_modes(speed_m_s, modes, *self._wave_phase, self._wave_m_s)
@@ -85,12 +99,33 @@ class Perturber:
         if cast := self._scene.environment.measurement:  # drawn last, so that the rest is the same without a cast
             speed_m_s += np.outer(cast.weight, random.standard_normal(len(cast.error_modes_m_s)) @ cast.error_modes_m_s)
         return replace(
-            self._section,
+            self.section,
             floor_range_m=self._floor_range_m,
             floor_depth_m=floor_m,
             speed_m_s=speed_m_s,
-            seabed=self._scene.environment.seabed.layers(seabed),
+            seabed=self._scene.environment.seabed.layers(self.seabed_of(draw)),
         )
+
+    def seabed_of(self, draw: Draw) -> SeabedDraw:
+        amplitudes = self.amplitudes
+        return SeabedDraw(
+            draw.quantile,
+            amplitudes.seabed_span,
+            amplitudes.grain_size_phi * draw.grain,
+            math.exp(amplitudes.log_attenuation * draw.attenuation),
+            math.exp(amplitudes.log_thickness * draw.thickness),
+        )
+
+    def spreads(self) -> Spreads:
+        variance = self._eddy_m_s**2 + sum(self._season_m_s(season) ** 2 for season in (0.125, 0.375, 0.625, 0.875)) / 4
+        if cast := self._scene.environment.measurement:
+            variance += np.outer(cast.weight**2, (cast.error_modes_m_s**2).sum(axis=0))
+        return Spreads(self._floor_range_m, self._floor_sd_m, np.sqrt(variance), abs(self._wave_m_s))
+
+    def _season_m_s(self, season: float) -> np.ndarray:
+        month, share = divmod((2 * season - 1) * self.amplitudes.season_days / DAYS_A_MONTH - MONTH_SHIFTS[0], 1)
+        earlier, later = self._seasons_m_s[int(month) : int(month) + 2]
+        return earlier + share * (later - earlier)
 
     def _along_range(self, random: np.random.Generator, kernel: np.ndarray, count: int) -> np.ndarray:
         """Independent Gaussian processes of unit variance, as [lattice point, count]."""

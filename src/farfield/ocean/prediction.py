@@ -1,30 +1,36 @@
 """`tl_pdf`: PDFs of transmission loss from one solve, by a network or by Area Statistics."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from farfield.earth.windows import embedded
-from farfield.files.errors import InputError
+from farfield.files.errors import InputError, require_between
 from farfield.learning.model_file import Card, read_card
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import Baseline, pdfs_in_box, solve_baseline
 from farfield.ocean.environment import Environment, Scene, scene_of
 from farfield.ocean.grid import Resolution, resolution_for, solve
 from farfield.ocean.monte_carlo import MonteCarlo
-from farfield.ocean.options import PERCENTILES, Accuracy, Method
+from farfield.ocean.options import MAX_MEMBERS, MOST_REFINING, PERCENTILES, Accuracy, Method, is_emulator, model_path
 from farfield.ocean.patches import Fields, network_inputs
 from farfield.ocean.pdf_result import PdfRequest
 from farfield.ocean.ramgeo_file import Ramgeo
-from farfield.ocean.receivers import Numbers, Receivers
-from farfield.ocean.uncertainty import Uncertainty
+from farfield.ocean.receivers import Numbers, Receivers, require_values
+from farfield.ocean.uncertainty import VARIED_LIMITS, Uncertainty
 
-SHIPPED_MODEL = "ocean_pdf.safetensors"
 _BATCH_EXAMPLES = 8192
 _NEAREST_MEMBERS = 50
 _REMEDY = "use `farfield ocean ensemble`"
+_LIMITED = {
+    "frequency_hz": ("frequency", "Hz"),
+    "source_depth_m": ("source's depth", "m"),
+    "range_km": ("range", "km"),
+    "water_m": ("depth of water at the source", "m"),
+}
 
 
 def tl_pdf(
@@ -41,76 +47,110 @@ def tl_pdf(
     figure_of_merit_db: Numbers | None = None,
     accuracy: Accuracy = "standard",
     absorption: bool | None = None,
+    members: int = 0,
+    seed: int = 0,
+    workers: int | None = None,
 ) -> xr.Dataset:
     """An estimate of what `tl_ensemble` gives, on the same grid. Both methods come from the shipped model by default.
 
-    They stand for the uncertainty of the model's training data: any other `uncertainty` is refused.
+    An emulator follows `uncertainty`, and is refined by so many `members`: the first realisations of `tl_ensemble`.
+    Area Statistics and the patch networks stand for the uncertainty of their training data, and refuse any other.
     """
     if method not in ("network", "area"):
         raise InputError(f"the method is {method!r}; use network or area")
-    scene, path = scene_of(where, frequency_hz, source_depth_m, absorption), Path(model or embedded(SHIPPED_MODEL))
+    scene, path = scene_of(where, frequency_hz, source_depth_m, absorption), model_path(model)
     request, card = PdfRequest(scene, range_step_m, receiver_depth_m, percentiles, figure_of_merit_db), read_card(path)
     if card.get("part") != "ocean":
         raise InputError(f"{path}: not an ocean model; give the model.safetensors that `snakemake ocean` wrote")
-    trained, box = card["data"]["config"], card["area_box"]
-    for key, value in uncertainty.model_dump(exclude_unset=True).items() if uncertainty else ():
-        if value != trained["uncertainty"][key]:
-            raise InputError(f"{path.name}: stands for {key}={trained['uncertainty'][key]:g}, not {value:g}; {_REMEDY}")
+    trained, emulated = card["data"]["config"], method == "network" and is_emulator(card)
+    amplitudes = _amplitudes(path, trained, uncertainty, emulated and trained.get("varied", False))
+    require_between("members", members, 0, MAX_MEMBERS, "realisations")
+    members = min(members, MOST_REFINING)
     if method == "network":
-        asked = scene.frequency_hz, scene.source_depth_m, scene.environment.range_m / 1000
-        require_trained_for(path, card, scene.environment.name, *asked, f"{_REMEDY}, or --method area")
+        asked = {"frequency_hz": scene.frequency_hz, "source_depth_m": scene.source_depth_m}
+        asked |= {"range_km": scene.environment.range_m / 1000, "water_m": float(scene.environment.section.floor_at(0))}
+        require_trained_for(path, card, scene.environment.name, asked, f"{_REMEDY}, or --method area")
 
-    resolution = resolution_for(accuracy)
-    baseline = solve_baseline(scene, resolution)
-    if method == "area":
-        pdf = pdfs_in_box(baseline, request.receivers, box)
-        how = f"Area Statistics in a box {box['length_m']:g} m long and {box['height_m']:g} m high"
+    resolution, receivers = resolution_for(accuracy), request.receivers
+    settings: dict[str, Any] = {"method": method, "model": path.name, "accuracy": accuracy}
+    if emulated:
+        from farfield.ocean.emulator.prediction import emulated_pdfs  # torch, which Area Statistics is spared
+
+        require_values(math.prod(receivers.shape) * 4 * members, "widen the range step, or give fewer members")
+        lattice_m = np.array(card["receiver_range_m"])
+        pdf, loss_db = emulated_pdfs(path, scene, amplitudes, receivers, resolution, lattice_m, members, seed, workers)
+        solves, kept_share = "one solve" + f", {members} realisations" * bool(members), 0.25 * trained.get("varied", 0)
+        how = f"{solves} and the emulator {path.name}, fitted to synthetic ensembles"
+        settings |= {"members": members, "seed": seed} if members else {}
     else:
-        pdf, how = _by_network(path, scene, baseline, request.receivers), f"the {card['network']['head']} networks"
-    _fill_steep(pdf, scene, request.receivers, resolution)
-    _fill_nearest(pdf, scene, request.receivers, trained, resolution)
-    seabed = "an unknown seabed" if trained.get("seabed") is None else f"the seabed {trained['seabed']}"
-    how = f"one solve and {how} of {path.name}, fitted to synthetic ensembles with {seabed}"
-    how += "; a cast shapes the solve, but only an ensemble narrows with it" * bool(scene.environment.measurement)
-    settings = {"method": method, "model": path.name, "accuracy": accuracy, "uncertainty": trained["uncertainty"]}
-    return request.result(pdf, settings, how)
+        pdf, how = _from_baseline(path, card, method, scene, receivers, resolution)
+        loss_db, kept_share = None, 0
+    _fill_steep(pdf, scene, receivers, resolution, loss_db)
+    sampled = _nearest_pdfs(scene, receivers, trained, amplitudes, resolution)
+    nearest = pdf[: len(sampled)]
+    np.copyto(nearest, sampled + kept_share * (nearest - sampled), where=np.isfinite(sampled))
+    return request.result(pdf, settings | {"uncertainty": amplitudes.model_dump()}, how)
 
 
-def require_trained_for(
-    path: Path, card: Card, name: str, frequency_hz: float, source_depth_m: float, range_km: float, remedy: str
-) -> None:
-    for key, words, value, unit in (
-        ("frequency_hz", "frequency", frequency_hz, "Hz"),
-        ("source_depth_m", "source's depth", source_depth_m, "m"),
-        ("range_km", "range", range_km, "km"),
-    ):
-        low, high = card["ranges"][key]
+def _amplitudes(path: Path, trained: Card, given: Uncertainty | None, varied: bool) -> Uncertainty:
+    """Those that are given, and otherwise the model's own."""
+    usual, own = trained["uncertainty"], given.model_dump(exclude_unset=True) if given else {}
+    for key, value in own.items():
+        low, high = VARIED_LIMITS[key] if varied else (usual[key], usual[key])
+        if value != usual[key] and not low <= value <= high:
+            limits = f"{key} from {low:g} to {high:g}" if varied else f"{key}={low:g}"
+            raise InputError(f"{path.name}: stands for {limits}, not {value:g}; {_REMEDY}")
+    return Uncertainty(**usual | own)
+
+
+def require_trained_for(path: Path, card: Card, name: str, asked: Mapping[str, float], remedy: str) -> None:
+    for key, value in asked.items():
+        (low, high), (words, unit) = card["ranges"].get(key, (0, math.inf)), _LIMITED[key]
         if not low <= value <= high:
             raise InputError(
                 f"{name}: the {words} is {value:g} {unit}, but {path.name} is for {low:g} to {high:g} {unit}; {remedy}"
             )
 
 
-def _fill_steep(pdf: np.ndarray, scene: Scene, receivers: Receivers, resolution: Resolution) -> None:
+def _from_baseline(
+    path: Path, card: Card, method: Method, scene: Scene, receivers: Receivers, resolution: Resolution
+) -> tuple[np.ndarray, str]:
+    """By Area Statistics or the patch networks, and the words for how."""
+    baseline, box, seabed = solve_baseline(scene, resolution), card["area_box"], card["data"]["config"].get("seabed")
+    if method == "area":
+        pdf = pdfs_in_box(baseline, receivers, box)
+        how = f"Area Statistics in a box {box['length_m']:g} m long and {box['height_m']:g} m high"
+    else:
+        pdf, how = _by_network(path, scene, baseline, receivers), f"the {card['network']['head']} networks"
+    how = f"one solve and {how} of {path.name}, fitted to synthetic ensembles"
+    how += " with an unknown seabed" if seabed is None else f" with the seabed {seabed}"
+    return pdf, how + "; a cast shapes the solve, but does not narrow the PDF" * bool(scene.environment.measurement)
+
+
+def _fill_steep(
+    pdf: np.ndarray, scene: Scene, receivers: Receivers, resolution: Resolution, loss_db: np.ndarray | None
+) -> None:
     """No example lies this steeply from the source. The direct path rules there, so give the solve's own bin."""
     steep = receivers.steep_from(scene.source_depth_m)
     near = Receivers(receivers.range_m[steep.any(axis=1)], receivers.depth_m)
     if near.shape[0]:
-        section = scene.environment.at_frequency(scene.frequency_hz)
-        bins = pdfs.bin_of(solve(section, scene.frequency_hz, scene.source_depth_m, near, resolution))
-        pdf[steep] = bins[steep[: len(bins)]][:, None] == np.arange(pdfs.BINS)
+        if loss_db is None:
+            section = scene.environment.at_frequency(scene.frequency_hz)
+            loss_db = solve(section, scene.frequency_hz, scene.source_depth_m, near, resolution)
+        pdf[steep] = pdfs.bin_of(loss_db)[steep[: len(loss_db)]][:, None] == np.arange(pdfs.BINS)
 
 
-def _fill_nearest(pdf: np.ndarray, scene: Scene, receivers: Receivers, trained: Card, resolution: Resolution) -> None:
-    """Nor is any nearer than the training's range step. So short a path is cheap to sample."""
+def _nearest_pdfs(
+    scene: Scene, receivers: Receivers, trained: Card, uncertainty: Uncertainty, resolution: Resolution
+) -> np.ndarray:
+    """Few examples, or none, are nearer than the training's range step. So short a path is cheap to sample."""
     near = Receivers(receivers.range_m[receivers.range_m < trained["range_step_m"]], receivers.depth_m)
+    histograms = pdfs.Histograms(near.shape)
     if near.shape[0]:
-        monte_carlo = MonteCarlo(scene, Uncertainty(**trained["uncertainty"]), near, resolution)
-        histograms = pdfs.Histograms(near.shape)
+        monte_carlo = MonteCarlo(scene, uncertainty, near, resolution)
         for member in range(_NEAREST_MEMBERS):
             histograms.add(monte_carlo.bins(trained["seed"], "nearest", member))
-        sampled = pdfs.normalised(histograms.counts)
-        np.copyto(pdf[: len(sampled)], sampled, where=np.isfinite(sampled))
+    return pdfs.normalised(histograms.counts)
 
 
 def _by_network(path: Path, scene: Scene, baseline: Baseline, receivers: Receivers) -> np.ndarray:

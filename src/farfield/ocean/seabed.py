@@ -75,6 +75,10 @@ class Sediment:
     thickness_m: np.ndarray
     basement: str
 
+    @property
+    def is_assumed(self) -> bool:
+        return self.plausible_phi is not None
+
     def layers(self, draw: SeabedDraw) -> Layers:
         if self.plausible_phi is None:
             grain_phi = self.grain_phi + draw.phi
@@ -96,6 +100,7 @@ class GivenLayers:
 
     given: Layers
     water_speed_m_s: np.ndarray
+    is_assumed = False
 
     def layers(self, draw: SeabedDraw) -> Layers:
         values, (sizes, ratios, _) = self.given.values.copy(), _SPEED_AND_DENSITY

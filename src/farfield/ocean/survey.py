@@ -11,7 +11,7 @@ import numpy as np
 from farfield.casts.cast import Cast
 from farfield.casts.options import FADE_KM, Method
 from farfield.earth.geodesics import Track, follow_geodesic
-from farfield.earth.places import place_name
+from farfield.earth.places import place_name, require_place
 from farfield.earth.relief import Relief, open_relief
 from farfield.files.errors import InputError, require_between
 from farfield.files.times import parse_time
@@ -133,8 +133,7 @@ def build_environment(
 def _ray(place: dict) -> Ray:
     if missing := [option for option, value in place.items() if value is None]:
         raise InputError(f"the path is not described; give {', '.join(missing)}, or else a ramgeo.in or both tables")
-    require_between("the latitude", place["--lat"], -90, 90, "degrees")
-    require_between("the longitude", place["--lon"], -180, 360, "degrees")
+    require_place(place["--lat"], place["--lon"])
     require_between("the bearing", place["--bearing"], -360, 360, "degrees")
     return Ray(place["--lat"], place["--lon"], place["--bearing"])
 

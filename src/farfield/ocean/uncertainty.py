@@ -20,3 +20,20 @@ class Uncertainty(Section):
     grain_size_phi: float = Field(1.0, ge=0, le=5, description="Of a seabed that is given.")
     log_attenuation: float = Field(0.4, ge=0, le=1.5, description="Of the logarithm of the seabed's attenuation.")
     log_thickness: float = Field(0.3, ge=0, le=1.5, description="Of the logarithm of the layers' thickness.")
+
+
+# What a varied dataset draws each amplitude within.
+VARIED_LIMITS = {
+    "depth_percent": (0, 15),
+    "depth_least_m": (0, 10),
+    "depth_correlation_km": (5, 100),
+    "season_days": (0, 182),
+    "eddy_c": (0, 3),
+    "eddy_correlation_km": (20, 400),
+    "internal_wave_m": (0, 20),
+    "internal_wave_correlation_km": (2, 50),
+    "seabed_span": (0, 1),
+    "grain_size_phi": (0, 3),
+    "log_attenuation": (0, 1),
+    "log_thickness": (0, 1),
+}

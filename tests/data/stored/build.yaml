@@ -26,6 +26,7 @@ ocean:
       network: {layers: 1, width: 8, patch: {ranges: 3, depths: 3}}
       training: {max_epochs: 2, batch_size: 32}
     ln3: null
+    emulator: null
 footprint:
   datasets:
     global: {sites: {count: 6}, members: 4, hours: 2, particles: 50, cells: 16, cell_km: 4, history_hours: [0]}

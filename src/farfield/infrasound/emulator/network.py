@@ -63,6 +63,12 @@ class Emulator(nn.Module):
         names = ("march.weight_ih_l0", "march.weight_hh_l0", *(f"{layer}.weight" for layer in layers))
         return [*map(self.get_parameter, names)]
 
+    def lengthen(self, cells: int, ranges: int, frequencies: int) -> None:
+        """Make room for longer paths. New cells start as the last whole one, and the mean curves are left to be set."""
+        whole = self.place.detach()[:-1]
+        self.place = nn.Parameter(torch.cat([whole, whole[-1:].expand(cells - len(whole), -1)]))
+        self.mean_curve_db = self.mean_curve_db.new_zeros(frequencies, ranges)
+
     def forward(self, batch: Batch) -> Tensor:
         """Smoothed TL in dB, and the low and high ends of its 90 % interval, as [3, example, range]."""
         loss_db, below_db, above_db = self.uncapped(batch)

@@ -1,8 +1,7 @@
 """`predict`: smoothed transmission loss and its interval, by the emulator."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import count
@@ -23,10 +22,11 @@ from farfield.infrasound.emulator.features import cell_features
 from farfield.infrasound.emulator.network import load_emulator
 from farfield.infrasound.ensemble import Ensemble, central_range
 from farfield.infrasound.gravity_waves import GravityWaves
-from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, STORED_RANGE_STEP_KM, model_path
+from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, STORED_RANGE_STEP_KM, USUAL_RANGE_KM, model_path
 from farfield.infrasound.results import as_asked, as_atmosphere, described, number_axis
 from farfield.infrasound.smoothing import CAP_DB
 from farfield.infrasound.sweep import MAX_VALUES
+from farfield.learning.inference import torch_threads
 
 _EXAMPLES_A_TASK = 90
 _DESCRIPTIONS = {
@@ -79,17 +79,6 @@ def _opened(path: Path, _: int) -> Model:
     return Model(path)
 
 
-@contextmanager
-def torch_on_one_thread() -> Iterator[None]:
-    """Tasks run side by side, and most of their work is not torch's."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 def azimuth_groups(azimuths: int, frequencies: int, workers: int | None) -> list[np.ndarray]:
     """Indices, in groups whose air stays in a core's cache."""
     groups = max(-(-azimuths // max(_EXAMPLES_A_TASK // max(frequencies, 3), 1)), worker_count(workers))
@@ -115,7 +104,7 @@ def predict(
     Parameters
     ----------
     atmosphere, azimuth_deg, frequency_hz, workers, progress : as in `transmission_loss`.
-    range_km : by default the model's whole range.
+    range_km : by default 4000, or the model's whole range if that is less.
     model : the path of an emulator; by default the shipped one.
     members : add this many realisations of `gravity_waves`, drawn from `seed`. `tl_db` is then their mean.
     weather_spread : where climatology stands in for the day's stratosphere, let the interval include a day's
@@ -123,7 +112,7 @@ def predict(
     """
     emulator, azimuths = open_model(model), number_axis("azimuth", azimuth_deg, -360, 360, "degrees")
     frequencies = number_axis("frequency", frequency_hz, *FREQUENCY_LIMITS_HZ, "Hz")
-    range_km = emulator.range_km if range_km is None else range_km
+    range_km = min(emulator.range_km, USUAL_RANGE_KM) if range_km is None else range_km
     emulator.require_within(frequencies, range_km)
     if not members and gravity_waves not in (None, GravityWaves()):
         raise InputError("the gravity waves' strength and correlation apply only to an ensemble; set members")
@@ -151,7 +140,7 @@ def predict(
         if progress is not None:
             progress(next(finished), len(groups))
 
-    with torch_on_one_thread():
+    with torch_threads(1):  # tasks run side by side, and most of their work is not torch's
         fan_out(run, groups, workers)
     axes = {"azimuth_deg": azimuths, "frequency_hz": frequencies, "range_km": ranges_km}
     result = xr.Dataset({name: ([*axes], each) for name, each in zip(_DESCRIPTIONS, values, strict=True)}, axes)

@@ -7,7 +7,7 @@ from pydantic import Field
 from farfield.factory.checksums import checksums_of, full_path
 from farfield.factory.config import Section, Time
 from farfield.infrasound.maps.options import GLOBE, LEAST_STATIONS, NOISE_SD_DB, PROBABILITY, Explosive, Method
-from farfield.infrasound.options import WEATHER_MEMBERS, model_path
+from farfield.infrasound.options import USUAL_RANGE_KM, WEATHER_MEMBERS, model_path
 from farfield.infrasound.weather.paths import weather_files
 
 MADE_UP_STATIONS, _MADE_UP_MEMBERS = 30, 3
@@ -18,7 +18,7 @@ class LossMapConfig(Section):
     latitude: float = Field(-20.55, ge=-90, le=90, description="Of the source; by default Hunga Tonga.")
     longitude: float = Field(-175.39, ge=-180, le=360)
     frequencies_hz: list[float] = Field([0.4], min_length=1, max_length=6)
-    range_km: float = Field(4000, ge=10, le=20_000)
+    range_km: float = Field(USUAL_RANGE_KM, ge=10, le=20_000)
     azimuth_step_deg: float = Field(3, ge=0.1, le=90)
     method: Method = "both"
 
@@ -31,6 +31,7 @@ class DetectabilityConfig(Section):
     snr_db: float = Field(0, ge=-40, le=60)
     region: tuple[float, float, float, float] = Field(GLOBE, description="West, east, south and north.")
     step_deg: float = Field(2, ge=0.01, le=90)
+    range_km: float | None = Field(None, ge=5, description="Farther stations hear nothing. By default the model's.")
     least_stations: int = Field(LEAST_STATIONS, ge=1)
     probability: float = Field(PROBABILITY, ge=0.01, le=0.999)
     explosive: Explosive = "chemical"
@@ -39,7 +40,7 @@ class DetectabilityConfig(Section):
 
 
 class MapsConfig(Section):
-    code_versions: ClassVar = {"map": 1, "detectability": 1}
+    code_versions: ClassVar = {"map": 1, "detectability": 2}
     outputs: ClassVar = {"map": "maps/loss", "detectability": "maps/detectability"}
 
     weather: list[str] | str | None = Field(None, description="Weather files. By default, climatology.")

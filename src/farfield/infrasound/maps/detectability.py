@@ -1,7 +1,6 @@
 """`detectability`: the smallest explosion that a network would detect."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from farfield.factory.fanout import fan_out
 from farfield.factory.seeds import random_stream
 from farfield.files.errors import InputError, require_between
 from farfield.files.provenance import provenance
-from farfield.infrasound.emulator.prediction import open_model, torch_on_one_thread
+from farfield.infrasound.emulator.prediction import open_model
 from farfield.infrasound.ensemble import days_of
 from farfield.infrasound.maps import options
 from farfield.infrasound.maps import stations as networks
@@ -23,8 +22,9 @@ from farfield.infrasound.maps.reception import Reception
 from farfield.infrasound.maps.threshold import LOG_TONNES, Criterion, thresholds
 from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, WEATHER_MEMBERS
 from farfield.infrasound.results import number_axis
-from farfield.infrasound.weather.columns import Day, Weather
+from farfield.infrasound.weather.columns import Weather
 from farfield.learning.coverage import NOMINAL
+from farfield.learning.inference import torch_threads
 
 _MOST_CELLS, _MOST_MEMBERS, _MOST_FREQUENCIES = 1_100_000, 100, 10
 _MOST_BYTES, _CELLS_A_TASK = 2.5e9, 500
@@ -36,6 +36,7 @@ def detectability(
     *,
     region: Sequence[float] = options.GLOBE,
     step_deg: float = 1.0,
+    range_km: float | None = None,
     noise: str | Path | None = None,
     noise_curve: str | None = None,
     noise_sd_db: float = options.NOISE_SD_DB,
@@ -58,6 +59,7 @@ def detectability(
     weather : from `read_weather`, or `SeasonalWeather(date)`.
     stations : a table's path, or a list of `Station`.
     region : the outer edges: west, east, south and north.
+    range_km : stations farther than this from a cell hear nothing. By default the model's whole range.
     noise, noise_curve, noise_sd_db : a table of median noise, the curve for stations with none of their own, and how
         much a station's noise varies about it.
     snr_db : by how much the signal must exceed the noise.
@@ -79,7 +81,8 @@ def detectability(
         raise InputError(f"the explosive is {explosive!r}; choose chemical or nuclear")
     frequencies, emulator = number_axis("frequency", frequency_hz, *FREQUENCY_LIMITS_HZ, "Hz"), open_model(model)
     require_between("the number of frequencies", len(frequencies), 1, _MOST_FREQUENCIES)
-    emulator.require_within(frequencies, emulator.range_km)
+    range_km = emulator.range_km if range_km is None else range_km
+    emulator.require_within(frequencies, range_km)
     dropped, axes = _dropped(stations, without), _cell_centres(region, step_deg, len(stations))
     heard_db = networks.noise_db(stations, frequencies, noise, noise_curve) + snr_db
     source_db = source_energy_db(CHEMICAL_SHARE[explosive] * 10 ** LOG_TONNES[:, None], np.array(frequencies))
@@ -88,32 +91,40 @@ def detectability(
     places = Track(latitude, longitude, 0 * latitude)
     weather.require_cover(places)
     up = places.local_axes()[2]
-    receptions = [Reception(weather.at(each.latitude, each.longitude), places, up, emulator) for each in stations]
+    receptions = [
+        Reception(weather.at(each.latitude, each.longitude), places, up, emulator, range_km) for each in stations
+    ]
     cell = np.concatenate([each.cells for each in receptions])
-    if (size := 8 * members * len(cell) * len(frequencies)) > _MOST_BYTES:
+    if (size := 4 * members * len(cell) * len(frequencies)) > _MOST_BYTES:
         limit = f"{size / 1e9:.1f} GB, over the limit of {_MOST_BYTES / 1e9:g}"
-        raise InputError(f"the map would take {limit}; widen the step, or split the region")
+        raise InputError(f"the map would take {limit}; widen the step, shorten the range, or split the region")
     order, counts = np.argsort(cell, kind="stable"), [len(each.cells) for each in receptions]
     pairs = np.split(np.argsort(order), np.cumsum(counts)[:-1])  # each station's, when they run cell by cell
-    needed, finished = np.empty((members, len(cell), 2, len(frequencies)), np.float32), count(1)
+    needed, finished = np.empty((members, len(cell), 2, len(frequencies)), np.float16), count(1)  # good to 0.06 dB
+    days = days_of(weather, members, seed)
 
-    def receive(member: int, day: Day | None, index: int) -> None:
-        reception, random = receptions[index], random_stream(seed, "waves", stations[index].code, member)
-        loss_db, sd_db = reception.loss_db(frequencies, day, random)
-        needed[member, pairs[index], 0] = loss_db + heard_db[index] + duration_db(reception.range_km)[:, None]
-        needed[member, pairs[index], 1] = 1 / np.hypot(sd_db, noise_sd_db).clip(0.1)
+    def receive(index: int) -> None:
+        reception = receptions[index]
+        randoms = [random_stream(seed, "waves", stations[index].code, member) for member in range(members)]
+        noise_db = heard_db[index] + duration_db(reception.range_km)[:, None]
+        for own, (loss_db, sd_db) in zip(needed, reception.losses_db(frequencies, days, randoms), strict=False):
+            own[pairs[index]] = np.stack([loss_db + noise_db, 1 / np.hypot(sd_db, noise_sd_db).clip(0.1)], axis=1)
         if progress is not None:
-            progress(next(finished), members * len(stations))
+            progress(next(finished), len(stations))
 
-    with torch_on_one_thread():
-        for member, day in enumerate(days_of(weather, members, seed)):
-            fan_out(partial(receive, member, day), range(len(stations)), workers)
+    with torch_threads(1):
+        fan_out(receive, range(len(stations)), workers)
 
     first_pair = np.searchsorted(cell[order], np.arange(len(latitude) + 1))
     station = np.repeat(np.arange(len(stations)), counts)[order]
     criterion = Criterion(source_db, int(least_stations), float(probability))
     parts = [first_pair[first : first + _CELLS_A_TASK + 1] for first in range(0, len(latitude), _CELLS_A_TASK)]
-    found = fan_out(lambda part: thresholds(part, station, needed, criterion, dropped), parts, workers)
+
+    def search(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        own = slice(part[0], part[-1])
+        return thresholds(part - part[0], station[own], needed[:, own].astype(np.float32), criterion, dropped)
+
+    found = fan_out(search, parts, workers)
     log_t, critical = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
     result = _summary(log_t, critical, axes, stations, explosive, bool(without))
     settings: dict[str, Any] = {"least_stations": least_stations, "probability": probability, "explosive": explosive}
@@ -123,7 +134,10 @@ def detectability(
     remarks = [weather.caveat, f"Over {members} members with synthetic {spread}."]
     remarks += [networks.noise_remark(stations, noise, noise_curve)]
     return result.assign_attrs(
-        provenance(f"Smallest detectable {explosive} explosion", settings | {"model": emulator.name, "seed": seed}),
+        provenance(
+            f"Smallest detectable {explosive} explosion",
+            settings | {"model": emulator.name, "seed": seed, "range_km": range_km},
+        ),
         atmosphere=f"{weather.name} on {weather.time:%Y-%m-%dT%H:%M}",
         comment=" ".join(filter(None, remarks)),
     )

@@ -9,12 +9,13 @@ import numpy as np
 import xarray as xr
 
 from farfield.earth.geodesics import follow_geodesic
+from farfield.earth.places import require_place
 from farfield.files.errors import InputError, require_between
 from farfield.files.provenance import provenance
 from farfield.infrasound.atmosphere import Atmosphere
 from farfield.infrasound.ensemble import Ensemble, central_range
 from farfield.infrasound.maps.options import Method
-from farfield.infrasound.options import STORED_RANGE_STEP_KM
+from farfield.infrasound.options import STORED_RANGE_STEP_KM, USUAL_RANGE_KM
 from farfield.infrasound.results import as_asked, as_atmosphere, described
 from farfield.infrasound.transmission import transmission_loss
 from farfield.infrasound.weather.columns import PlacedAir
@@ -34,7 +35,7 @@ _DESCRIPTIONS = {
 def loss_map(
     atmosphere: Atmosphere | str | Path,
     frequency_hz: float | Sequence[float],
-    range_km: float = 4000,
+    range_km: float = USUAL_RANGE_KM,
     *,
     place: tuple[float, float] | None = None,
     method: Method = "emulator",
@@ -57,8 +58,7 @@ def loss_map(
     place = (atmosphere.latitude, atmosphere.longitude) if isinstance(atmosphere, PlacedAir) else place
     if place is None:
         raise InputError(f"{atmosphere.name}: a map needs the source's place; give --lat and --lon (place)")
-    require_between("the latitude", place[0], -90, 90, "degrees")
-    require_between("the longitude", place[1], -180, 360, "degrees")
+    require_place(*place)
     require_between("the azimuth step", azimuth_step_deg, 0.1, 90, "degrees")
     require_between("the range", range_km, 2 * STORED_RANGE_STEP_KM, 20_000, "km")
     azimuths = np.linspace(0, 360, round(360 / azimuth_step_deg), endpoint=False).tolist()

@@ -8,7 +8,7 @@ Explosive = Literal["chemical", "nuclear"]
 FREQUENCIES_HZ = (0.1, 0.2, 0.4, 0.8, 1.6)
 GLOBE = (-180.0, 180.0, -90.0, 90.0)
 LEAST_STATIONS, PROBABILITY, NOISE_SD_DB = 2, 0.9, 10.0
-AZIMUTH_STEP_DEG = 5.0  # round each station
+AZIMUTH_STEP_DEG = 8.0  # round each station, in one member
 MOST_STATIONS, MOST_PAIRS = 1000, 50_000_000  # pairs of a cell and a station
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from farfield.earth.places import place_name
+from farfield.earth.places import PLACE_COLUMNS, place_name, require_place
 from farfield.files.errors import InputError, require_between
 from farfield.files.tables import read_table
 from farfield.infrasound.maps.options import FREQUENCIES_HZ, MOST_STATIONS
@@ -15,8 +15,7 @@ from farfield.infrasound.maps.options import FREQUENCIES_HZ, MOST_STATIONS
 _STATION_COLUMNS = {
     "code": ("station", "sta", "station_code", "array"),
     "name": ("site", "station_name", "id"),
-    "latitude": ("lat", "latitude_deg", "lat_deg"),
-    "longitude": ("lon", "long", "lng", "longitude_deg", "lon_deg"),
+    **PLACE_COLUMNS,
     "noise_offset_db": ("noise_offset",),
 }
 _NOISE_COLUMNS = {
@@ -38,8 +37,7 @@ class Station:
     noise_offset_db: float = 0.0
 
     def __post_init__(self) -> None:
-        require_between(f"{self.code}: the latitude", self.latitude, -90, 90, "degrees")
-        require_between(f"{self.code}: the longitude", self.longitude, -180, 360, "degrees")
+        require_place(self.latitude, self.longitude, f"{self.code}: the")
         require_between(f"{self.code}: the noise offset", self.noise_offset_db, -100, 100, "dB")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from farfield.factory.assembly import assembling, join
+from farfield.factory.fanout import worker_count
 from farfield.factory.shards import Shard, ShardFolder
 from farfield.factory.simulation import simulate
 from farfield.factory.sites import site_at
@@ -20,6 +21,7 @@ from farfield.infrasound.pipeline.training import train
 from farfield.infrasound.weather.opening import WeatherArchive
 from farfield.infrasound.weather.paths import Paths, is_netcdf, weather_files
 from farfield.learning.config import SiteSplit
+from farfield.learning.inference import torch_threads
 from farfield.learning.model_file import read_card, read_weights, save_model
 from farfield.learning.splits import held_out_sites
 
@@ -60,7 +62,7 @@ def fine_tune(
     require_between("the range", dataset.range_km, 200, limits["range_km"], "km")
     own = {"architecture": "emulator", "start_from": str(start), "training": _TRAINING | {"max_epochs": epochs}}
     settings = InfrasoundModel.checked(own | {"split": _split(dataset)}, "fine-tuning").stages()["train"]
-    with partial_beside(target) as folder, atomic_path(target) as partial:
+    with partial_beside(target) as folder, atomic_path(target) as partial, torch_threads(worker_count(workers)):
         data = build_dataset(dataset, folder, workers, progress)
         train(settings, data, 0, partial)
         card = read_card(partial)

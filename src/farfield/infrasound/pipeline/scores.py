@@ -1,14 +1,14 @@
 """Errors of predicted TL, for each example and band of range, and their summaries."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
 
 from farfield.infrasound.smoothing import is_audible
 
-_BAND_EDGES_KM = (0, 250, 1000, 2000, np.inf)
+_BAND_EDGES_KM = (0, 250, 1000, 2000, 4000, np.inf)
 _LEAST_LEVEL_DB = 1.0  # keeps a relative error finite where a label passes through zero
 
 
@@ -64,11 +64,11 @@ class Errors:
     def scores(self) -> dict[str, Any]:
         everything = np.ones(len(self.downwind), bool)
         winds = {"downwind": self.downwind, "upwind": ~self.downwind}
+        frequencies = np.unique(self.frequency_hz)
+        figures = next(each for each in count(3) if len({f"{f:.{each}g}" for f in frequencies}) == len(frequencies))
         return {
             "all": self._summary(everything),
-            "by_frequency": {
-                f"{f:.3g} Hz": self._summary(self.frequency_hz == f) for f in np.unique(self.frequency_hz)
-            },
+            "by_frequency": {f"{f:.{figures}g} Hz": self._summary(self.frequency_hz == f) for f in frequencies},
             "by_wind": {name: self._summary(chosen) for name, chosen in winds.items() if chosen.any()},
             "by_range": {name: self._summary(everything, band) for band, name in enumerate(self.bands)},
         }

@@ -1,6 +1,8 @@
 """Train one run of a CRNN or an emulator."""
 
+import math
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +46,8 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
         training, validation = (examples(dataset, chosen, [inputs]) for chosen in (plan.training, plan.validation))
         if config.start_from is None:
             _standardise(network, training, inputs)
+        if not network.mean_curve_db.any():
+            _set_mean_curves(network, training)
         history = fit(network, training, validation, config.training, plan.seed, setup)
         if isinstance(network, Emulator):
             _calibrate(network, validation, config.training.batch_size)
@@ -54,15 +58,18 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
     save_model(target, network.state_dict(), plan.card | card | {"history": history})
 
 
+def _emulator_shape(dataset: Dataset) -> list[int]:
+    return [len(dataset.whole("profile_km")) + 1, len(dataset.whole("range_km")), len(dataset.whole("frequency_hz"))]
+
+
 def _new(config: InfrasoundModel, dataset: Dataset) -> tuple[Crnn | Emulator, Card]:
     ranges = {key: dataset.config[key] for key in ("frequencies_hz", "range_km")}
     card = {"ranges": ranges, "baseline_hz": dataset.whole("frequency_hz").tolist()}
-    labels = [len(dataset.whole(axis)) for axis in ("range_km", "frequency_hz")]
     if config.architecture == "emulator":
-        shape = [len(dataset.whole("profile_km")) + 1, *labels]
+        shape = _emulator_shape(dataset)
         card |= {"architecture": "emulator", "network": config.emulator.model_dump(), "shape": shape}
         return Emulator(config.emulator, *shape), card
-    shape = [len(dataset.whole("height_km")), len(dataset.whole("profile_km")), *labels]
+    shape = [len(dataset.whole(axis)) for axis in ("height_km", "profile_km", "range_km", "frequency_hz")]
     card |= {"architecture": config.network.custom or "crnn", "network": config.network.model_dump(), "shape": shape}
     return Crnn(config.network, *shape), card
 
@@ -70,31 +77,39 @@ def _new(config: InfrasoundModel, dataset: Dataset) -> tuple[Crnn | Emulator, Ca
 def _resumed(settings: dict[str, Any], dataset: Dataset) -> tuple[Emulator, Card]:
     ((path, checksum),) = settings["checksums"].items()
     network, card = load_emulator(Path(path))
-    require_within(card, dataset)
     kept = {key: card[key] for key in ("architecture", "network", "shape", "baseline_hz")}
+    require_within(card | {"ranges": card["ranges"] | {"range_km": math.inf}}, dataset)
+    if (shape := _emulator_shape(dataset))[0] > card["shape"][0]:
+        network.lengthen(*shape)
+        kept |= {"shape": shape, "baseline_hz": dataset.whole("frequency_hz").tolist()}
     kept["ranges"] = {key: dataset.config[key] for key in card["ranges"]}  # beyond them it is no longer tested
     return network.train(), kept | {"started_from": {"sha256": checksum, "data": card["data"]}}
 
 
 def _standardise(network: Crnn | Emulator, training: Examples, name: str) -> None:
     """Set the network's statistics from the training examples alone."""
-    inputs, curves = np.zeros((2, *network.input_mean.shape)), np.zeros((2, *network.mean_curve_db.shape))
+    moments = np.zeros((2, *network.input_mean.shape))
     for samples, variables in training.buffers():
-        chosen = training.chosen[samples].astype(float)
-        for row, weights in enumerate(chosen):
-            values = variables[name][row].astype(float).reshape(-1, *inputs.shape[1:])
-            tl_db = variables["smoothed_tl_db"][row].astype(float)
-            inputs += weights.sum() * np.stack([values.mean(axis=0), (values**2).mean(axis=0)])
-            curves += weights[:, None] * np.stack([tl_db, tl_db**2])
-    overall = curves.sum(axis=1) / len(training)
-    statistics = [(inputs / len(training), network.input_mean, network.input_sd, network.least_input_sd)]
-    if isinstance(network, Crnn):
-        statistics.append((overall, network.output_mean_db, network.output_sd_db, 0.1))
-    for (mean, square), mean_buffer, sd_buffer, least_sd in statistics:
-        mean_buffer.copy_(torch.from_numpy(mean))
-        sd_buffer.copy_(torch.from_numpy(np.sqrt(np.maximum(square - mean**2, least_sd**2))))
-    counts = training.chosen.sum(axis=0)[:, None]
+        for examples_of_it, inputs in zip(training.chosen[samples].sum(axis=1), variables[name], strict=True):
+            values = inputs.astype(float).reshape(-1, *moments.shape[1:])
+            moments += examples_of_it * np.stack([values.mean(axis=0), (values**2).mean(axis=0)])
+    _set_moments(network.input_mean, network.input_sd, moments / len(training), network.least_input_sd)
+
+
+def _set_mean_curves(network: Crnn | Emulator, training: Examples) -> None:
+    curves = np.zeros((2, *network.mean_curve_db.shape))
+    for samples, variables in replace(training, variables=["smoothed_tl_db"]).buffers():
+        for chosen, tl_db in zip(training.chosen[samples], variables["smoothed_tl_db"], strict=True):
+            curves += chosen[:, None] * np.stack([tl_db, tl_db.astype(float) ** 2])
+    overall, counts = curves.sum(axis=1) / len(training), training.chosen.sum(axis=0)[:, None]
     network.mean_curve_db.copy_(torch.from_numpy(np.where(counts > 0, curves[0] / np.maximum(counts, 1), overall[0])))
+    if isinstance(network, Crnn):
+        _set_moments(network.output_mean_db, network.output_sd_db, overall, 0.1)
+
+
+def _set_moments(mean: torch.Tensor, sd: torch.Tensor, moments: np.ndarray, least_sd: float) -> None:
+    mean.copy_(torch.from_numpy(moments[0]))
+    sd.copy_(torch.from_numpy(np.sqrt(np.maximum(moments[1] - moments[0] ** 2, least_sd**2))))
 
 
 @torch.no_grad()

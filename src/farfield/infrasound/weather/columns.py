@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from farfield.earth.geodesics import Track, follow_geodesic
-from farfield.earth.places import place_name
+from farfield.earth.places import place_name, require_place
 from farfield.earth.vectors import component_along
 from farfield.factory.seeds import random_stream
-from farfield.files.errors import require_between
 from farfield.infrasound.atmosphere import HEAT_CAPACITY_RATIO, Air, Slice, nearest_profile_starts, profile_ranges_km
 from farfield.infrasound.interpolation import resample
 from farfield.infrasound.weather.lattice import Lattice, smooth_field
@@ -46,8 +45,7 @@ class Weather:
 
     def at(self, latitude: float, longitude: float, *, weather_seed: int | None = None) -> "PlacedAir":
         """The atmosphere round a source. A `weather_seed` adds one plausible departure to what is climatology."""
-        require_between("the latitude", latitude, -90, 90, "degrees")
-        require_between("the longitude", longitude, -180, 360, "degrees")
+        require_place(latitude, longitude)
         day = None if weather_seed is None else self.day(random_stream(weather_seed, "weather"))
         return PlacedAir(self, latitude, longitude, self.ground_m(latitude, longitude), day)
 

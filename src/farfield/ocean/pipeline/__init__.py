@@ -12,6 +12,7 @@ _EXPORTS = {
     "evaluate": "evaluation",
     "score_table": "report_section",
     "measure_uncertainty": "calibration",
+    "comparison_blocks": "comparison",
     "report_blocks": "report_section",
 }
 __all__ = list(_EXPORTS)

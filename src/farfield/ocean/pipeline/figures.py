@@ -8,11 +8,15 @@ from matplotlib.figure import Figure
 from farfield.files.outputs import write_figure
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import DEPTHS, RANGE_STEP_M
-from farfield.ocean.pipeline.examples import TestCase
+from farfield.ocean.pipeline.held_out import TestCase
 from farfield.ocean.pipeline.scores import GOOD_L1, L1_EDGES, RANGE_BANDS_KM, Tally, label_of
 from farfield.ocean.plots import LOSS_LABEL, draw_loss, draw_seabed
 
 _STYLES = {"network": "C1", "area": "C0", "one_sample": "C7", "floor": "k"}
+
+
+def _colour(method: str) -> str:
+    return _STYLES.get(method, "C3" if method.startswith("refined") else "C2")
 
 
 def draw_error_maps(target: Path, case: TestCase, errors: dict[str, np.ndarray]) -> None:
@@ -43,9 +47,9 @@ def draw_examples(target: Path, case: TestCase, area: np.ndarray, l1: np.ndarray
     for axes, percent in zip(figure.subplots(1, 3), (10, 50, 95), strict=True):
         i = np.argsort(l1)[percent * len(l1) // 100]
         axes.stairs(case.truth[i], pdfs.EDGES_DB, color="0.8", fill=True, label="Monte Carlo")
-        for method, pdf in (("area", area[i]), ("network", case.predicted[i])):
+        for method, pdf in (("area", area[i]), ("network", case.predicted["network"][i])):
             axes.plot(pdfs.CENTRES_DB, pdf, _STYLES[method], label=label_of(method))
-        low, high = (pdfs.percentile_db(case.truth[i], edge) for edge in (1, 99))
+        low, high = pdfs.percentiles_db(case.truth[i], (1, 99))
         where = f"{case.receivers.range_m[ranges[i]] / 1000:g} km, {case.receivers.depth_m[levels[i]]:.0f} m deep"
         axes.set(xlabel=LOSS_LABEL, xlim=(low - 12, high + 12))
         axes.set_title(f"{percent}th percentile, L1 {l1[i]:.2f}: {where}", fontsize="small")
@@ -57,10 +61,10 @@ def draw_examples(target: Path, case: TestCase, area: np.ndarray, l1: np.ndarray
 def draw_distributions(target: Path, tally: Tally) -> None:
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     density, cumulative, by_range = figure.subplots(1, 3)
-    cheap = [method for method in tally.histograms if method not in _STYLES]
+    cheap = [method for method in tally.histograms if method.startswith("monte_carlo")]
     for method, histogram in tally.histograms.items():
         shares = 100 * histogram.sum(axis=0) / max(histogram.sum(), 1)
-        style = {"color": _STYLES.get(method, "C2"), "label": label_of(method)}
+        style = {"color": _colour(method), "label": label_of(method)}
         if method in cheap:
             cumulative.plot(
                 L1_EDGES[1:], np.cumsum(shares), "--", alpha=(cheap.index(method) + 1) / len(cheap), **style
@@ -84,7 +88,7 @@ def draw_reliability(target: Path, percentiles: np.ndarray, observed: dict[str, 
     axes = figure.subplots()
     axes.axhline(0, color="k", linewidth=0.8)
     for method, shares in observed.items():
-        axes.plot(percentiles, shares - percentiles, f"{_STYLES[method]}o-", label=label_of(method))
+        axes.plot(percentiles, shares - percentiles, f"{_colour(method)}o-", label=label_of(method))
     axes.set(xlabel="Predicted probability of a lower TL (%)", ylabel="Observed less predicted (points)", xlim=(0, 100))
     axes.legend()
     write_figure(target, figure)

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from farfield.factory.seeds import unit_hash
+from farfield.factory.seeds import random_stream, unit_hash
 from farfield.factory.store import SAMPLE, SAMPLE_IDENTITY, Variable
 from farfield.ocean import baseline, pdfs
 from farfield.ocean.config import OceanDataset
 from farfield.ocean.environment import Scene
-from farfield.ocean.options import LEVELS
+from farfield.ocean.options import FEATURES, KEPT_MEMBERS, LEVELS
 from farfield.ocean.receivers import Receivers, steps_to
 
 CHEAP_SHARES = np.array([0.02, 0.05, 0.1, 0.25, 1.0])  # of the twin ensemble; the whole of it gives the noise floor
+_NEAR_M, _SHALLOWEST_M = (10, 20, 50, 100, 150, 200, 300, 400, 700, 1200), 1.0  # of a varied case's receivers
 _GRID = (SAMPLE, "range_m", "level")
 _AXES = {
     "range_m": Variable(("range_m",), float, "range of a receiver", "m"),
@@ -47,19 +48,38 @@ VARIABLES = (CASE_VARIABLES | _AXES) | {
     "example": Variable(_GRID, np.int8, "1 for a receiver that is in the water and within the solver's angles"),
     "scored": Variable(_GRID, np.int8, "1 for an example with under 95 % of its realisations in the last bin"),
     "cheap_l1": Variable((SAMPLE, "cheap_members", "range_m", "level"), np.float32, "L1 of a cheap ensemble", "1"),
+    "pick": Variable(("pick",), np.int32, "number of an example, counting along levels and then ranges"),
+    "feature": Variable(("feature",), np.int32, "number of an input of the emulator"),
+    "kept": Variable(("kept",), np.int32, "number of a realisation; in a test case, of its twin ensemble"),
+    "kind": Variable(("kind",), np.int32, "number of a value of a realisation"),
+    "features": Variable((SAMPLE, "pick", "feature"), np.int16, "input of the emulator", "1", 0.01),
+    "member_db": Variable((SAMPLE, "pick", "kept", "kind"), np.int16, "TL, then TL added in three windows", "dB", 0.01),
+    "member_traits": Variable((SAMPLE, "kept", "kind"), np.float32, "draws of hardness, attenuation, thickness, date"),
 }
 
 
+def _ranges_m(recipe: OceanDataset, range_m: float) -> np.ndarray:
+    return np.union1d(steps_to(range_m, recipe.range_step_m), _NEAR_M if recipe.varied else [])
+
+
 def receiver_axes(recipe: OceanDataset) -> dict[str, np.ndarray]:
-    return {"range_m": steps_to(1000 * recipe.cases.range_km[1], recipe.range_step_m), "level": np.arange(LEVELS)}
+    return {"range_m": _ranges_m(recipe, 1000 * recipe.cases.range_km[1]), "level": np.arange(LEVELS)}
 
 
 def axes(recipe: OceanDataset, members: int) -> dict[str, np.ndarray]:
-    return receiver_axes(recipe) | {
+    receivers, sizes = receiver_axes(recipe), np.unique(np.ceil(CHEAP_SHARES * members).astype(int))
+    if (twins := recipe.twin_members or members) < members:
+        sizes = np.append(np.union1d(sizes[sizes < twins], twins), members)
+    picks = len(receivers["range_m"]) * LEVELS
+    return receivers | {
+        "pick": np.arange(min(recipe.examples_a_case or picks, picks)),
+        "feature": np.arange(FEATURES),
+        "kept": np.arange(min(members, twins, KEPT_MEMBERS)),
+        "kind": np.arange(4),
         "tl_bin": pdfs.CENTRES_DB,
         "baseline_range_m": steps_to(1000 * recipe.cases.range_km[1], baseline.RANGE_STEP_M),
         "baseline_level": np.arange(1, baseline.DEPTHS + 1),
-        "cheap_members": np.unique(np.ceil(CHEAP_SHARES * members).astype(int)),
+        "cheap_members": sizes,
     }
 
 
@@ -67,9 +87,11 @@ def case_receivers(recipe: OceanDataset, name: str, scene: Scene) -> Receivers:
     """On the baseline's grid. The first depth varies between cases, so that some receivers lie near the surface."""
     stride, environment = baseline.DEPTHS // LEVELS, scene.environment
     levels = 1 + int(stride * unit_hash(recipe.seed, "first depth", name)) + stride * np.arange(LEVELS)
-    return Receivers(
-        steps_to(environment.range_m, recipe.range_step_m), environment.deepest_m / baseline.DEPTHS * levels
-    )
+    depth_m = environment.deepest_m / baseline.DEPTHS * levels
+    if recipe.varied:  # a third leave that grid, for depths that are even in their logarithm
+        shares = random_stream(recipe.seed, "shallow", name).random(len(depth_m[1::3]))
+        depth_m[1::3] = _SHALLOWEST_M * (max(environment.deepest_m / 3, 2) / _SHALLOWEST_M) ** shares
+    return Receivers(_ranges_m(recipe, environment.range_m), np.sort(depth_m))
 
 
 def padded(values: np.ndarray, length: int, fill: float, axis: int = 0) -> np.ndarray:

@@ -5,15 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from farfield.learning.report_blocks import Block, Heading, Paragraph, Picture, Table
+from farfield.ocean.options import is_emulator
 from farfield.ocean.pipeline.scores import GOOD_L1, label_of
 
-_PAPER_REALISATIONS = 200_000  # in its training set
+_PAPER_CASES, _PAPER_MEMBERS = 100, 2000  # in its training set
 _PAPER_RATIO = 0.906
 _SETS = {"both": "Both test sets", "test_1": "Test set 1", "test_2": "Test set 2"}
 
 
 def score_table(scores: dict[str, Any]) -> Table:
-    return _table("Mean L1 error, from 0 to 2. Quiet examples are left out.", "Set", _by_set(scores))
+    return _table(
+        "Mean L1 error, from 0 to 2. Shelves have under 200 m of water at the source. Quiet examples are left out.",
+        "Set",
+        _by_set(scores) | _wholes(scores["by_water"]),
+    )
 
 
 def report_blocks(folder: Path) -> list[Block]:
@@ -58,7 +63,8 @@ def report_blocks(folder: Path) -> list[Block]:
         Picture(folder / "uncertainty/reliability.png", "A calibrated method lies on the line at zero."),
         Heading("Training"),
         Picture(
-            folder / "evaluation/history.png", "Each fold's losses. Its validation cases are ones it never trains on."
+            folder / "evaluation/history.png",
+            "The losses of each fold or run. Its validation cases are ones it never trains on.",
         ),
     ]
 
@@ -70,7 +76,7 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
         scores["ocean"],
         "L1 depends on that model and on the ensemble's size, so only the ratio compares with the paper's.",
     ]
-    if data["training_cases"] * data["members"] < _PAPER_REALISATIONS / 2:
+    if scores["members"] < _PAPER_MEMBERS / 4 or data["training_cases"] < _PAPER_CASES / 2:
         caveats.append("These are small-scale scores: the paper trains on 100 cases of 2,000 realisations.")
     return [
         Paragraph(
@@ -82,20 +88,30 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
             f"a perfect prediction would score about {l1['floor'] / 2**0.5:.3f}."
         ),
         Paragraph(
-            f"The model averages {card['folds']} networks of {card['parameters']:,} parameters with the "
-            f"{card['network']['head']} head, trained on {data['training_examples']:,} receivers of "
-            f"{data['training_cases']} cases."
+            f"{_kind(card)}, trained on {data['training_examples']:,} receivers of {data['training_cases']} cases."
         ),
         Paragraph(" ".join(caveats), warning=True),
     ]
 
 
+def _kind(card: dict[str, Any]) -> str:
+    size = f"of {card['parameters']:,} parameters"
+    if is_emulator(card):
+        return f"The model is an emulator {size}{' that began as another' * ('started_from' in card)}"
+    return f"The model averages {card['folds']} networks {size} with the {card['network']['head']} head"
+
+
 def _by_set(scores: dict[str, Any]) -> dict[str, Any]:
-    return {_SETS[name]: result["all"] for name, result in scores["sets"].items()}
+    return {_SETS[name]: summary for name, summary in _wholes(scores["sets"]).items()}
+
+
+def _wholes(groups: dict[str, Any]) -> dict[str, Any]:
+    return {name: result["all"] for name, result in groups.items()}
 
 
 def _table(caption: str, first_column: str, summaries: dict[str, Any]) -> Table:
-    methods = ("network", "area", "one_sample", "floor")
+    scored = next(row["mean_l1"] for row in summaries.values() if row["cases"])
+    methods = [method for method in scored if not method.startswith("monte_carlo")]
     rows: list[list] = [
         [name, row["cases"], row["examples"], *(row["mean_l1"][method] for method in methods), row["ratio_to_area"]]
         for name, row in summaries.items()

@@ -14,7 +14,16 @@ _LABELS = {"network": "Network", "area": "Area Statistics", "one_sample": "One-s
 def label_of(method: str) -> str:
     if method == "floor":
         return "Noise floor: a second ensemble"
-    return _LABELS.get(method) or f"Monte Carlo of {method.rpartition('_')[2]}"
+    kind, _, members = method.rpartition("_")
+    return _LABELS.get(method) or (
+        f"Network with {members} members" if kind == "refined" else f"Monte Carlo of {members}"
+    )
+
+
+def solves_of(method: str) -> int:
+    """What a method costs."""
+    kind, _, members = method.rpartition("_")
+    return int(members) + (kind == "refined") if members.isdigit() else 1
 
 
 class Tally:
@@ -31,6 +40,9 @@ class Tally:
             bins = np.searchsorted(L1_EDGES[1:-1], l1[known], side="right")
             np.add.at(self.histograms[method], (bands[known], bins), 1)
             self.sums[method].append(np.bincount(bands[known], l1[known], len(RANGE_BANDS_KM)))
+
+    def scores(self) -> dict[str, Any]:
+        return {"all": self.summary(), "by_range": {band: self.summary(band) for band in RANGE_BANDS_KM}}
 
     def summary(self, band: str | None = None) -> dict[str, Any]:
         """The ratio to Area Statistics comes with a 90 % interval from resampling the cases."""

@@ -11,6 +11,7 @@ from farfield.ocean import pdfs
 from farfield.ocean.config import OceanConfig, OceanDataset
 from farfield.ocean.grid import resolution_for
 from farfield.ocean.monte_carlo import MonteCarlo
+from farfield.ocean.options import MAX_MEMBERS
 from farfield.ocean.pipeline import layout
 from farfield.ocean.pipeline.cases import Case, case_at
 
@@ -28,6 +29,7 @@ class OceanSimulator(Simulator):
         self.axes = layout.receiver_axes(self.recipe)
         ocean = "Environments are the user's ramgeo.in files" if self.from_files else _sources(recorded(settings))
         self.comment = f"{ocean}. Their perturbations are synthetic, from Farfield's uncertainty model."
+        self.comment += " Their seabeds, floors, water and amplitudes are varied at random." * self.recipe.varied
 
     def site_name(self, index: int) -> str:
         return self.settings["cases"][index]["name"]
@@ -36,7 +38,7 @@ class OceanSimulator(Simulator):
         recipe, case = self.recipe, case_at(self.settings, index)
         scene = case.scene(recipe)
         receivers = layout.case_receivers(recipe, case.name, scene)
-        return case, MonteCarlo(scene, recipe.uncertainty, receivers, resolution_for(recipe.accuracy))
+        return case, MonteCarlo(scene, case.uncertainty(recipe), receivers, resolution_for(recipe.accuracy))
 
     def solve(self, prepared: tuple[Case, MonteCarlo], index: int, member: int) -> list[dict[str, Any]]:
         case, monte_carlo = prepared
@@ -46,7 +48,8 @@ class OceanSimulator(Simulator):
             return layout.padded(bins, len(self.axes["range_m"]), pdfs.IN_SEABED)
 
         bins = binned()
-        twin_bins = np.full_like(bins, pdfs.IN_SEABED) if case.set == "training" else binned("twin")
+        twinned = case.set != "training" and member < (self.recipe.twin_members or MAX_MEMBERS)
+        twin_bins = binned("twin") if twinned else np.full_like(bins, pdfs.IN_SEABED)
         return [{"site": case.site, "bins": bins, "twin_bins": twin_bins}]
 
 

@@ -1,4 +1,4 @@
-"""Train the network of one fold, and join the folds into a model."""
+"""Train the network of one fold or run, and make a model of them."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -11,10 +11,12 @@ import torch
 from farfield.factory.seeds import identity_hash
 from farfield.factory.store import Dataset, open_dataset
 from farfield.learning.batches import Examples
-from farfield.learning.model_file import Card, read_card, read_weights, save_model
+from farfield.learning.model_file import Card, best_run, read_card, read_weights, save_model
 from farfield.learning.splits import data_card
 from farfield.ocean.config import OceanModel
 from farfield.ocean.network import PdfNetwork
+from farfield.ocean.options import MAX_DEPTH_M, SHELF_M, is_emulator
+from farfield.ocean.pipeline.emulator_training import fit_emulator
 from farfield.ocean.pipeline.examples import examples, fold_of_cases
 
 if TYPE_CHECKING:
@@ -27,8 +29,16 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
     """`settings["tuned"]`, if there is one, replaces the model's network and training."""
     config = OceanModel.model_validate(settings["model"] | (settings.get("tuned") or {}).get("best", {}))
     with open_dataset(dataset_path) as dataset:
-        network, history = fit_fold(dataset, config, run, setup)
-        card = _card(dataset, config) | {"run": run, "history": history}
+        dataset.require_part("ocean")
+        network: torch.nn.Module
+        if config.architecture == "emulator":
+            network, own = fit_emulator(dataset, config, settings, run, setup)
+        else:
+            network, history = fit_fold(dataset, config, run, setup)
+            own = {"history": history}
+        card: Card = _card(dataset, config) | own | {"run": run}
+    if "started_from" in card:  # its sites are no test of this model either
+        card["data"]["training_sites"] += card["started_from"]["data"].pop("training_sites")
     card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
     save_model(target, network.state_dict(), card)
 
@@ -38,7 +48,6 @@ def fit_fold(
 ) -> tuple[PdfNetwork, list[dict[str, float]]]:
     from farfield.learning.loop import fit  # Lightning takes seconds to import, which merging is spared
 
-    dataset.require_part("ocean")
     folds, is_example = fold_of_cases(dataset, config.runs, config.training.seed), dataset.whole("example") > 0
     training, validation = (
         examples(dataset, is_example & cases[:, None, None], config.network.patch)
@@ -69,7 +78,10 @@ def _card(dataset: Dataset, config: OceanModel) -> Card:
         drawn = not np.isnan(dataset.whole("latitude")).any()
         values = dataset.config["cases"][key] if drawn else dataset.whole(key)
         ranges[key] = [float(min(values)), float(max(values))]
+    if dataset.config["cases"].get("shelf_share") is not None:
+        ranges["water_m"] = [SHELF_M[0], MAX_DEPTH_M]
     return {
+        "receiver_range_m": dataset.whole("range_m").tolist(),
         "part": "ocean",
         "architecture": config.network.custom or "patch_mlp",
         "network": config.network.model_dump(),
@@ -82,7 +94,9 @@ def _card(dataset: Dataset, config: OceanModel) -> Card:
 
 
 def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
-    """The weights and card of a `FoldEnsemble`."""
+    """The weights and card of a `FoldEnsemble`, or of the best emulator."""
+    if is_emulator(read_card(paths[0])):
+        return best_run(paths)
     weights = {f"folds.{i}.{name}": value for i, path in enumerate(paths) for name, value in read_weights(path).items()}
     cards = [read_card(path) for path in paths]
     card = {key: value for key, value in cards[0].items() if key not in ("run", "history")}
