@@ -50,13 +50,14 @@ def test_rays_that_meet_no_boundary_spread_spherically():
 def test_the_rays_follow_the_solvers_answer_to_another_seabed():
     scene, range_m = Scene(ocean.build_environment(*SHELF), 400, 18), np.arange(125.0, 2e4, 125)
     perturber, sums = rays_of(scene, range_m)
-    ray_db = -10 * np.log10(sums[-40:, 16:, 1:6].mean(axis=(0, 1)))
+    ray_db = -10 * np.log10(np.diff(np.linspace(0, 1, guide.CELLS + 1) ** 2) @ sums[-40:, :, 1:6].mean(axis=0))
+    far = Receivers(range_m[-40:], np.arange(1.0, scene.environment.deepest_m))
     solved_db = []
     for lane in range(5):
         seabed = scene.environment.seabed.layers(perturber.seabed_of(Draw(0.5, (lane + 0.5) / 6, 0, 0, 0)))
         section = replace(perturber.section, seabed=seabed)
-        tl_db = solve(section, 200, 40, Receivers(range_m[-40:], np.arange(8.0, 23, 1)), resolution_for("standard"))
-        solved_db.append(-10 * np.log10((range_m[-40:, None] * 10 ** (-tl_db / 10)).mean()))
+        tl_db = solve(section, 400, 18, far, resolution_for("standard"))
+        solved_db.append(-10 * np.log10((far.range_m[:, None] * 10 ** (-tl_db / 10))[far.in_water(section)].mean()))
     assert np.ptp(solved_db) > 5
     assert ray_db == pytest.approx(solved_db, abs=3)
 

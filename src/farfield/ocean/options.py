@@ -39,7 +39,7 @@ BINS, LEVELS = 100, 32  # of a PDF, and of a dataset's receivers
 CASES_TO_TUNE = 300  # Area Statistics
 BASELINE_STEP_M, BASELINE_DEPTHS = 50.0, 256
 FEATURES, HARDNESSES = 123, 6  # that the emulator is given of a receiver; and of the seabeds that its rays try
-KEPT_MEMBERS, REFINING_MEMBERS, MOST_REFINING = 12, 8, 64  # in a dataset; shown in training; and in a prediction
+KEPT_MEMBERS, REFINING_MEMBERS, MOST_REFINING = 12, 8, 16  # in a dataset; shown in training; past which none helps
 
 
 def is_emulator(card: dict) -> bool:

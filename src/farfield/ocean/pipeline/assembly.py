@@ -37,7 +37,7 @@ BOX_LENGTHS_M = np.array([250, 500, 1000, 1500, 2000, 3000, 5000, 7500, 10_000, 
 BOX_HEIGHTS_M = np.array([25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500, 2500.0])
 _QUIET_SHARE = 0.95
 _CASES_PER_WORKER, _MEMBERS_A_READ = 4, 1000
-_MEMBERS_FOR_L1 = 50
+_MEMBERS_FOR_L1, _LEAST_CHANCE = 50, 1e-3
 
 
 def build_examples(shards: Shards, target: Path, workers: int | None = None) -> None:
@@ -46,7 +46,7 @@ def build_examples(shards: Shards, target: Path, workers: int | None = None) -> 
     recipe = recipe.model_copy(update={"examples_a_case": shards.counts.get("examples_a_case")})
     failed = Counter(failure.site_index for failure in shards.failures)
     kept = [index for index in range(shards.sites) if failed[index] < shards.members]
-    tuning = {*[index for index in kept if case_at(shards.simulation, index).set == "training"][:CASES_TO_TUNE]}
+    tuning = tuning_cases({index: case_at(shards.simulation, index) for index in kept}, recipe)
     if not tuning and recipe.test_share < 0.5:
         raise InputError(f"{target}: no case falls in the training set; add sites, or lower test_share")
     axes, about = layout.axes(recipe, shards.members), shards.attributes()
@@ -69,6 +69,13 @@ def build_examples(shards: Shards, target: Path, workers: int | None = None) -> 
 
     with atomic_path(target) as partial:
         write_samples(partial, layout.VARIABLES, axes, len(kept), blocks(), about)
+
+
+def tuning_cases(cases: dict[int, Case], recipe: OceanDataset) -> set[int]:
+    """Area Statistics stands for the dataset's usual amplitudes, so cases that have them are preferred."""
+    training = [index for index, case in cases.items() if case.set == "training"]
+    usual = [index for index in training if cases[index].uncertainty(recipe) == recipe.uncertainty]
+    return {*(usual or training)[:CASES_TO_TUNE]}
 
 
 def _tallies(
@@ -132,7 +139,8 @@ def _sample(
         sample[name] = layout.padded(values, len(axes[axis]), fill)
     sample |= {"depth_m": receivers.depth_m, "depth_step_m": baseline.depth_step_m}
     sample |= _for_emulator(recipe, axes, case, scene, receivers, example, kept)
-    return sample, box_errors(baseline, receivers, counts, scored) if tunes else np.zeros(1)
+    served = scored & (receivers.range_m >= recipe.range_step_m)[:, None]  # nearer ones are sampled
+    return sample, box_errors(baseline, receivers, counts, served) if tunes else np.zeros(1)
 
 
 def _for_emulator(
@@ -157,7 +165,8 @@ def _for_emulator(
 
 
 def box_errors(baseline: Baseline, receivers: Receivers, counts: np.ndarray, scored: np.ndarray) -> np.ndarray:
-    """As [length, height]. Against a few realisations L1 would favour small boxes, which the square error does not."""
-    pdf, power = pdfs.normalised(counts[scored]), 1 if counts.sum(axis=-1).max() >= _MEMBERS_FOR_L1 else 2
+    """As [length, height]. Against a few realisations L1 would favour small boxes, so then it is −ln(likelihood)."""
+    pdf, few = pdfs.normalised(counts[scored]), counts.sum(axis=-1).max() < _MEMBERS_FOR_L1
     boxes = (area_statistics(baseline, receivers, length_m, BOX_HEIGHTS_M)[:, scored] for length_m in BOX_LENGTHS_M)
-    return np.array([(abs(some - pdf) ** power).sum(axis=(1, 2), dtype=float) for some in boxes])
+    errors = (-pdf * np.log(some + _LEAST_CHANCE) if few else abs(some - pdf) for some in boxes)
+    return np.array([each.sum(axis=(1, 2), dtype=float) for each in errors])
