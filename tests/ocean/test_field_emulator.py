@@ -152,3 +152,11 @@ def test_the_shipped_model_holds_near_the_source_and_on_a_shelf():
     error_db = abs(ours - truth).tl_percentile_db.sel(percentile=50).median("depth")
     assert error_db.sel(range=slice(400)).max() < 1.5
     assert error_db.max() < 4
+
+
+def test_a_shelf_of_clay_is_not_made_louder_than_it_is():
+    job = ocean.build_environment(*SHELF[:4], 5, seabed="clay"), 50, 10
+    ours, truth = ocean.tl_pdf(*job), ocean.tl_ensemble(*job, members=300, seed=1)
+    assert abs(ours - truth).tl_percentile_db.sel(percentile=50).mean() < 2
+    assert "Monte Carlo" in ours.method
+    assert "Monte Carlo" not in ocean.tl_pdf(ocean.build_environment(*SHELF[:4], 5, seabed="sand"), 50, 10).method

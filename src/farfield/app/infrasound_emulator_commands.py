@@ -177,7 +177,8 @@ def detectability(
     outputs.write_each(output, result, result, columns, remarks, lambda: infrasound.plot_detectability(result))
     half, most = map(options.in_tonnes, infrasound.yield_over_area(result.yield_t, [50, 95]))
     print(
-        f"Smallest yield detected over half of the area: {half}; over 95 % of it: {most} ({explosive}).",
+        f"Smallest yield detected over half of the area: {half}; over 95 % of it: {most} ({explosive}"
+        f"{f', by stations within {range_km:g} km' if range_km else ''}).",
         file=sys.stderr,
     )
 

@@ -12,18 +12,31 @@ from farfield.files.errors import InputError, require_between
 from farfield.learning.model_file import Card, read_card
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import Baseline, pdfs_in_box, solve_baseline
+from farfield.ocean.ensemble import tl_ensemble
 from farfield.ocean.environment import Environment, Scene, scene_of
 from farfield.ocean.grid import Resolution, resolution_for, solve
 from farfield.ocean.monte_carlo import MonteCarlo
-from farfield.ocean.options import MAX_MEMBERS, MOST_REFINING, PERCENTILES, Accuracy, Method, is_emulator, model_path
+from farfield.ocean.options import (
+    MAX_MEMBERS,
+    MEMBERS,
+    MOST_REFINING,
+    PERCENTILES,
+    SHELF_M,
+    Accuracy,
+    Method,
+    is_emulator,
+    model_path,
+)
 from farfield.ocean.patches import Fields, network_inputs
 from farfield.ocean.pdf_result import PdfRequest
 from farfield.ocean.ramgeo_file import Ramgeo
 from farfield.ocean.receivers import Numbers, Receivers, require_values
+from farfield.ocean.seabed import GivenLayers
+from farfield.ocean.section import SPEED
 from farfield.ocean.uncertainty import VARIED_LIMITS, Uncertainty
 
 _BATCH_EXAMPLES = 8192
-_NEAREST_MEMBERS = 50
+_NEAREST_MEMBERS, _TRAPPING_RATIO = 50, 1.03
 _REMEDY = "use `farfield ocean ensemble`"
 _LIMITED = {
     "frequency_hz": ("frequency", "Hz"),
@@ -63,16 +76,25 @@ def tl_pdf(
     if card.get("part") != "ocean":
         raise InputError(f"{path}: not an ocean model; give the model.safetensors that `snakemake ocean` wrote")
     trained, emulated = card["data"]["config"], method == "network" and is_emulator(card)
-    amplitudes = _amplitudes(path, trained, uncertainty, emulated and trained.get("varied", False))
+    name = path.name if method == "network" else "Area Statistics"
+    remedy = _REMEDY + ", or leave out --method area" * (method == "area" and is_emulator(card))
+    amplitudes = _amplitudes(name, trained, uncertainty, emulated and trained.get("varied", False), remedy)
     require_between("members", members, 0, MAX_MEMBERS, "realisations")
     members = min(members, MOST_REFINING)
     if method == "network":
         asked = {"frequency_hz": scene.frequency_hz, "source_depth_m": scene.source_depth_m}
         asked |= {"range_km": scene.environment.range_m / 1000, "water_m": float(scene.environment.section.floor_at(0))}
-        require_trained_for(path, card, scene.environment.name, asked, f"{_REMEDY}, or --method area")
+        require_trained_for(path, card, scene.environment.name, asked, _REMEDY)
 
     resolution, receivers = resolution_for(accuracy), request.receivers
     settings: dict[str, Any] = {"method": method, "model": path.name, "accuracy": accuracy}
+    if emulated and _barely_traps(scene):
+        sampling: dict[str, Any] = {"members": MEMBERS, "seed": seed, "accuracy": accuracy}
+        job = scene.environment, scene.frequency_hz, scene.source_depth_m
+        grid: dict[str, Any] = {"range_step_m": range_step_m, "receiver_depth_m": receiver_depth_m}
+        pdf = tl_ensemble(*job, uncertainty=amplitudes, workers=workers, **grid, **sampling).pdf.values
+        how = f"Monte Carlo of {MEMBERS} synthetic realisations, as the emulator errs on a shelf with so slow a seabed"
+        return request.result(pdf, settings | sampling | {"uncertainty": amplitudes.model_dump()}, how)
     if emulated:
         from farfield.ocean.emulator.prediction import emulated_pdfs  # torch, which Area Statistics is spared
 
@@ -92,14 +114,21 @@ def tl_pdf(
     return request.result(pdf, settings | {"uncertainty": amplitudes.model_dump()}, how)
 
 
-def _amplitudes(path: Path, trained: Card, given: Uncertainty | None, varied: bool) -> Uncertainty:
+def _barely_traps(scene: Scene) -> bool:
+    """Over given layers as slow as the water, modes cut off. Rays miss that, and the emulator errs by tens of dB."""
+    section, seabed = scene.environment.section, scene.environment.seabed
+    slow = section.seabed.values[SPEED, :, 0] < _TRAPPING_RATIO * seabed.water_speed_m_s
+    return isinstance(seabed, GivenLayers) and (slow & (section.floor_at(section.profile_range_m) < SHELF_M[1])).any()
+
+
+def _amplitudes(name: str, trained: Card, given: Uncertainty | None, varied: bool, remedy: str) -> Uncertainty:
     """Those that are given, and otherwise the model's own."""
     usual, own = trained["uncertainty"], given.model_dump(exclude_unset=True) if given else {}
     for key, value in own.items():
         low, high = VARIED_LIMITS[key] if varied else (usual[key], usual[key])
         if value != usual[key] and not low <= value <= high:
             limits = f"{key} from {low:g} to {high:g}" if varied else f"{key}={low:g}"
-            raise InputError(f"{path.name}: stands for {limits}, not {value:g}; {_REMEDY}")
+            raise InputError(f"{name}: stands for {limits}, not {value:g}; {remedy}")
     return Uncertainty(**usual | own)
 
 

@@ -20,7 +20,7 @@ from farfield.infrasound.maps import stations as networks
 from farfield.infrasound.maps.blast import CHEMICAL_SHARE, duration_db, source_energy_db
 from farfield.infrasound.maps.reception import Reception
 from farfield.infrasound.maps.threshold import LOG_TONNES, Criterion, thresholds
-from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, WEATHER_MEMBERS
+from farfield.infrasound.options import FREQUENCY_LIMITS_HZ, STORED_RANGE_STEP_KM, WEATHER_MEMBERS
 from farfield.infrasound.results import number_axis
 from farfield.infrasound.weather.columns import Weather
 from farfield.learning.coverage import NOMINAL
@@ -82,6 +82,7 @@ def detectability(
     frequencies, emulator = number_axis("frequency", frequency_hz, *FREQUENCY_LIMITS_HZ, "Hz"), open_model(model)
     require_between("the number of frequencies", len(frequencies), 1, _MOST_FREQUENCIES)
     range_km = emulator.range_km if range_km is None else range_km
+    require_between("the range", range_km, STORED_RANGE_STEP_KM, emulator.range_km, "km")
     emulator.require_within(frequencies, range_km)
     dropped, axes = _dropped(stations, without), _cell_centres(region, step_deg, len(stations))
     heard_db = networks.noise_db(stations, frequencies, noise, noise_curve) + snr_db
@@ -132,6 +133,7 @@ def detectability(
     settings |= {"snr_db": snr_db, "frequencies_hz": frequencies, "without": [*without], "members": members}
     spread = "large-scale perturbations and gravity waves" if weather.stands_in else "gravity waves"
     remarks = [weather.caveat, f"Over {members} members with synthetic {spread}."]
+    remarks += [f"Only stations within {range_km:g} km count."]
     remarks += [networks.noise_remark(stations, noise, noise_curve)]
     return result.assign_attrs(
         provenance(
