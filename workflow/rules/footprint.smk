@@ -65,7 +65,7 @@ rule footprint_history:
 rule footprint_evaluate:
     input:
         settings=lambda w: feet.settings("evaluate", w.model),
-        dataset=lambda w: feet.dataset_of(w.model),
+        dataset=lambda w: feet.test_dataset_of(w.model),
         runs=lambda w: feet.runs(w.model),
         compared=lambda w: expand(
             rules.footprint_history.output, model=w.model, hours=feet.section.models[w.model].compared_history_hours
@@ -86,7 +86,7 @@ rule footprint_evaluate:
 rule footprint_uncertainty:
     input:
         settings=lambda w: feet.settings("uncertainty", w.model),
-        dataset=lambda w: feet.dataset_of(w.model),
+        dataset=lambda w: feet.test_dataset_of(w.model),
         model=rules.footprint_evaluate.output.model,
     output:
         directory(f"{feet.folder}/models/{{model}}/uncertainty"),

@@ -34,7 +34,7 @@ class Simulator:
 
     code_version: ClassVar[int]
     title: ClassVar[str]
-    variables: ClassVar[Mapping[str, Variable]]
+    variables: Mapping[str, Variable]
     axes: dict[str, np.ndarray]
     comment: str
     rows = 1  # samples of each site and member
@@ -123,7 +123,7 @@ def simulate(
     simulator, failures = _simulator(recipe), list[Failure]()
     about = provenance(kind.title, recorded(own, own["sites"].get("list", {}).values()))
     about |= {"part": settings["part"], "comment": simulator.comment}
-    task_bytes = simulator.rows * sample_bytes(kind.variables, simulator.axes)
+    task_bytes = simulator.rows * sample_bytes(simulator.variables, simulator.axes)
 
     def blocks() -> Iterator[tuple[int, _Block]]:
         done = 0
@@ -145,7 +145,7 @@ def simulate(
         about["failures"] = json.dumps([*map(asdict, failures)])
 
     with atomic_path(target) as unfinished:
-        write_samples(unfinished, kind.variables, simulator.axes, shard.size * simulator.rows, blocks(), about)
+        write_samples(unfinished, simulator.variables, simulator.axes, shard.size * simulator.rows, blocks(), about)
         seal(unfinished)
     failed_list.unlink(missing_ok=True)
     return failures

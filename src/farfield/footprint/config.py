@@ -1,6 +1,6 @@
 """The `footprint` section of the config."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -8,10 +8,18 @@ from farfield.factory.checksums import checksums_of
 from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, ShardSize, Sites, Time
 from farfield.factory.sites import freeze_sites
 from farfield.files.patterns import matching_files
-from farfield.footprint.options import GENERATED, HIGHEST_RECEPTOR_M, MOST_HOURS, MOST_PARTICLES, MixingDepth
+from farfield.footprint.options import (
+    GENERATED,
+    HIGHEST_RECEPTOR_M,
+    MOST_HOURS,
+    MOST_PARTICLES,
+    MixingDepth,
+    model_path,
+)
 from farfield.learning.config import ModelConfig, NetworkConfig, SiteSplit, TrainingConfig, require_known_datasets
 
 _Hours = Annotated[list[Annotated[int, Field(ge=0, le=MOST_HOURS)]], AfterValidator(lambda hours: sorted(set(hours)))]
+_Height = Annotated[float, Field(ge=0, le=HIGHEST_RECEPTOR_M)]
 
 
 class Region(Section):
@@ -43,13 +51,19 @@ class FootprintDataset(DatasetConfig):
     region: Region = Field(Region(), description="Where sites.count spreads its sites.")
     start: Time = Field("2020-01-01", description="The first time at each site, in UTC.")  # type: ignore[assignment]
     hours_between: float = Field(731, ge=1 / 60, le=9000, description="From each time to the next.")
-    height_m: float = Field(10, ge=0, le=HIGHEST_RECEPTOR_M, description="Of the receptors, above ground.")
+    height_m: _Height | tuple[_Height, _Height] = Field(
+        10, description="Of the receptors, above ground. A [low, high] is drawn from, evenly in the logarithm."
+    )
     hours: float = Field(12, ge=1, le=MOST_HOURS, description="How far back the particles go.")
     particles: int = Field(200, ge=2, le=MOST_PARTICLES)
     mixing_depth: MixingDepth = "richardson"
     cells: int = Field(32, ge=16, le=1024, multiple_of=16, description="Each way, centred on the receptor.")
     cell_km: float = Field(6, ge=0.05, le=100)
     history_hours: _Hours = Field([0, 6], description="The inputs are kept at these hours before the receptor.")
+    input_cells: int | None = Field(
+        None, ge=16, multiple_of=2, description="Keep FootNet's inputs on fewer, larger cells. Default: cells."
+    )
+    first_guess: bool = Field(False, description="Also keep the emulator's input, which needs the upper air.")
     twin_every: int = Field(3, ge=1, description="One footprint in this many is run again with another seed.")
 
     @model_validator(mode="before")
@@ -66,6 +80,10 @@ class FootprintDataset(DatasetConfig):
             raise ValueError("sites.grid_step_deg is not used for footprints; set sites.count and region")
         if 0 not in self.history_hours:
             raise ValueError("history_hours lacks 0, the receptor's own time; add it")
+        if isinstance(self.height_m, tuple) and not 0 < self.height_m[0] <= self.height_m[1]:
+            raise ValueError("give height_m as one number, or as [low, high] above zero")
+        if (self.input_cells or 0) > self.cells:
+            raise ValueError("input_cells is more than cells; lower it")
         return self
 
     def stages(self) -> tuple[dict[str, dict[str, Any]], int]:
@@ -79,9 +97,12 @@ class FootprintDataset(DatasetConfig):
         return not from_files and (self.weather != GENERATED or 4 * self.hours_between <= self.hours)
 
     def unused_keys(self) -> dict[str, Any]:
-        tracing = ("start", "hours_between", "height_m", "particles", "mixing_depth", "twin_every")
+        tracing = ("start", "hours_between", "height_m", "particles", "twin_every")
         placed = self.sites.files or self.sites.places
-        return dict.fromkeys([*(["region"] if placed else []), *(tracing if self.sites.files else [])], True)
+        unused = [key for key in ("input_cells", "first_guess") if not getattr(self, key)] + ["region"] * bool(placed)
+        if self.sites.files:
+            unused += tracing if self.first_guess else (*tracing, "mixing_depth")
+        return dict.fromkeys(unused, True)
 
 
 class FootNetConfig(NetworkConfig):
@@ -101,6 +122,12 @@ class FootNetConfig(NetworkConfig):
     fitted_cut: bool = Field(True, description="Empty the faintest cells, as many as training has. The paper does not.")
 
 
+class EmulatorConfig(Section):
+    widths: list[Annotated[int, Field(ge=2, le=2048)]] = Field(
+        [32, 48, 80], min_length=1, max_length=4, description="At each halving of the knots."
+    )
+
+
 class TimeSplit(SiteSplit):
     held_out_sites: float = Field(0.25, gt=0, lt=1, description="Each site's chance of being kept out of training.")
     held_out_times: float = Field(0.25, gt=0, lt=1, description="This share of the times, the latest, is kept out.")
@@ -114,20 +141,48 @@ class FootNetTraining(TrainingConfig):
 
 
 class FootprintModel(ModelConfig):
-    runs: int = Field(3, ge=1, le=100, description="Independent trainings, which form the ensemble.")
+    architecture: Literal["footnet", "emulator"] = Field(
+        "footnet", description="`network` sizes one, `emulator` the other."
+    )
+    test_dataset: Name | None = Field(None, description="The dataset to score on. By default, the one trained on.")
+    runs: int = Field(
+        3, ge=1, le=100, description="FootNet: the ensemble's members. An emulator: 1, or the best of more."
+    )
     split: TimeSplit = TimeSplit()
     network: FootNetConfig = FootNetConfig()
+    emulator: EmulatorConfig = EmulatorConfig()
+    start_from: str | None = Field(None, description="An emulator to fine-tune: the word shipped, or a model's path.")
     training: FootNetTraining = FootNetTraining()
     compared_history_hours: _Hours = Field([0], description="One more network is trained with each, to compare.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_emulator(cls, values: Any) -> Any:
+        is_emulator = isinstance(values, dict) and values.get("architecture") == "emulator"
+        return {"runs": 1} | values | {"compared_history_hours": []} if is_emulator else values
+
+    @model_validator(mode="after")
+    def _keys_fit_the_architecture(self) -> Self:
+        if self.architecture == "footnet" and self.start_from:
+            raise ValueError("start_from fine-tunes an emulator; set architecture to emulator")
+        if self.architecture == "emulator" and self.network.custom:
+            raise ValueError("network.custom replaces FootNet; set architecture to footnet")
+        return self
+
+    @property
+    def scored_on(self) -> str:
+        return self.test_dataset or self.dataset
+
     def own_stages(self) -> dict[str, dict[str, Any]]:
-        training = self.for_training("runs", "compared_history_hours")
+        training = self.for_training("runs", "compared_history_hours", "test_dataset")
         del training["model"]["training"]["share_inputs"]  # a footprint is one example
-        return {
-            "train": training,
-            "evaluate": {"runs": self.runs, "compared_history_hours": self.compared_history_hours},
-            "uncertainty": {},
-        }
+        unused = ["network", *["emulator"] * bool(self.start_from)]
+        for key in ["architecture", "emulator", "start_from"] if self.architecture == "footnet" else unused:
+            del training["model"][key]
+        if self.start_from:
+            training["checksums"] = checksums_of([model_path(self.start_from)])
+        scoring = self.model_dump(include={"runs", "compared_history_hours", "test_dataset"}, exclude_none=True)
+        return {"train": training, "evaluate": scoring, "uncertainty": {}}
 
 
 class FootprintConfig(Section):
@@ -142,9 +197,19 @@ class FootprintConfig(Section):
         require_known_datasets(self.models, self.datasets)
         for name, model in self.models.items():
             dataset = self.datasets[model.dataset]
-            for hours in {model.network.history_hours, *model.compared_history_hours} - {*dataset.history_hours}:
+            if (tested := self.datasets.get(model.scored_on)) is None:
                 raise ValueError(
-                    f"models.{name} asks for {hours} hours of history; add that to its dataset's history_hours"
+                    f"models.{name}.test_dataset is {model.scored_on!r}; use one of {', '.join(self.datasets)}"
+                )
+            if any(getattr(dataset, key) != getattr(tested, key) for key in ("cells", "cell_km", "hours")):
+                raise ValueError(f"models.{name}: its datasets differ in cells, cell_km or hours; make them alike")
+            kept_hours = {*dataset.history_hours} & {*tested.history_hours}
+            if model.architecture == "emulator":
+                if not (dataset.first_guess and tested.first_guess):
+                    raise ValueError(f"models.{name} is an emulator; set its dataset's first_guess to true")
+            elif lacking := {model.network.history_hours, *model.compared_history_hours} - kept_hours:
+                raise ValueError(
+                    f"models.{name} asks for {min(lacking)} hours of history; add that to its dataset's history_hours"
                 )
             if dataset.members < 2 and not (dataset.sites.files or dataset.sites.places):
                 raise ValueError(f"models.{name} needs two times or more, to hold one out; raise its dataset's members")

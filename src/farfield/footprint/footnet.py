@@ -28,7 +28,7 @@ class FootNet(nn.Module):
 
     def __init__(self, config: FootNetConfig, times: int, cells: int) -> None:
         super().__init__()
-        self.config, shape = config, (times * len(CHANNELS), cells, cells)
+        self.config, self.cells, shape = config, cells, (times * len(CHANNELS), cells, cells)
         self.custom = custom_network(config, shape, shape[1:]) if config.custom else None
         if self.custom is None:
             self._add_layers(config, times)
@@ -49,9 +49,12 @@ class FootNet(nn.Module):
         return self._unclipped(batch).relu()
 
     def _unclipped(self, batch: Batch) -> torch.Tensor:
+        maps, skips = batch["inputs"], []
+        if maps.shape[-1] != self.cells:
+            maps = nn.functional.interpolate(maps, self.cells, mode="bilinear")
         if self.custom is not None:
-            return self.custom(batch["inputs"]).float()
-        maps, skips = batch["inputs"].contiguous(memory_format=torch.channels_last), []
+            return self.custom(maps).float()
+        maps = maps.contiguous(memory_format=torch.channels_last)
         for block in self.down:
             skips.append(block(maps))
             maps = nn.functional.max_pool2d(skips[-1], 2)

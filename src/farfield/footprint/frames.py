@@ -10,6 +10,7 @@ import numpy as np
 
 from farfield.earth.weather.grid import Window
 from farfield.earth.weather.source import Weather
+from farfield.files.errors import InputError
 from farfield.footprint.levels import on_levels
 from farfield.footprint.options import KEPT_WEATHER_BYTES, MixingDepth
 from farfield.footprint.weather.columns import read_columns, transport_quantities
@@ -33,6 +34,8 @@ class Frames:
 
     def __init__(self, weather: Weather, mixing_depth: MixingDepth, shared: bool = True) -> None:
         """One receptor alone never returns to a time, so only the last two are kept for it."""
+        if mixing_depth not in ("richardson", "file"):
+            raise InputError(f"mixing_depth is {mixing_depth!r}; give richardson or file")
         self._most_times = math.inf if shared else 2
         self.weather, self._from_file = weather, mixing_depth == "file"
         self._quantities = transport_quantities(weather, self._from_file)

@@ -1,6 +1,7 @@
 """The surface weather that FootNet sees, on the cells around a receptor."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -57,6 +58,12 @@ def _bilinear(nodes: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.nd
     y, x = (rows - row).astype(np.float32), (columns - column).astype(np.float32)
     low, high = ((1 - x) * nodes[..., each, column] + x * nodes[..., each, column + 1] for each in (row, row + 1))
     return (1 - y) * low + y * high
+
+
+def input_cells(recipe: Mapping[str, Any]) -> tuple[int, float]:
+    """How many a dataset keeps each way, and their size in km."""
+    count = recipe.get("input_cells") or recipe["cells"]
+    return count, recipe["cell_km"] * (recipe["cells"] / count)
 
 
 def network_inputs(fields: Mapping[str, np.ndarray], cell_km: float, wind_scale: float) -> np.ndarray:

@@ -39,11 +39,12 @@ DONE, NEEDS_WINDOW, NEEDS_LEVELS = range(3)
 _TICK = 0.5
 _KEPT = (2 - _TICK) / (2 + _TICK)
 _FRESH = math.sqrt(1 - _KEPT**2)
-_HORIZONTAL_KEPT = math.exp(-STEP_S / 10_800)
+HORIZONTAL_SCALE_S = 10_800
+_HORIZONTAL_KEPT = math.exp(-STEP_S / HORIZONTAL_SCALE_S)
 _HORIZONTAL_FRESH = math.sqrt((1 - _HORIZONTAL_KEPT**2) / 2)
-_AIR_KG_A_MOLE = 0.02884
+AIR_KG_A_MOLE = 0.02884
 _DEEPEST_PLUME_M = SAMPLED_SHARE * LEVELS_M[LOW_LEVELS - 1]
-_FLOORS_M = np.concatenate([[0], LEVELS_M[1:]])
+FLOORS_M = np.concatenate([[0], LEVELS_M[1:]])
 _PER_THICKNESS = 1 / np.diff(LEVELS_M)
 _CROSSING_DRAWS, _HORIZONTAL_DRAWS = 2**20 + 1, 2**21
 
@@ -71,7 +72,7 @@ def _corners(nodes: np.ndarray, origin: tuple[int, int], row: int, column: int) 
     return first if held else -1, first + floats, first + columns * floats, first + (columns + 1) * floats
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     """A place and time between eight nodes: four of the later frame, then four of the earlier."""
 
     corners: tuple[int, ...]
@@ -81,7 +82,7 @@ class _Place(NamedTuple):
 
 
 @inlined
-def _place(interval: Interval, y: float, x: float, share: float) -> _Place:
+def place_in(interval: Interval, y: float, x: float, share: float) -> Place:
     row, column = math.floor(min(y, interval.last_row - 1)), math.floor(min(x, interval.column_limits[1] - 1))
     later = _corners(interval.later, interval.later_origin, row, column)
     earlier = _corners(interval.earlier, interval.earlier_origin, row, column)
@@ -93,7 +94,7 @@ def _place(interval: Interval, y: float, x: float, share: float) -> _Place:
         later[0] + up * (later[2] - later[0]) + right * (later[1] - later[0]),
         earlier[0] + up * (earlier[2] - earlier[0]) + right * (earlier[1] - earlier[0]),
     )
-    return _Place(later + earlier, weights, nearest, share)
+    return Place(later + earlier, weights, nearest, share)
 
 
 @cached(*(f"farfield.footprint.{name}" for name in ("blending", "dilution", "draws", "levels", "weather.columns")))
@@ -118,7 +119,7 @@ def march(
             p, index = group[order[rank]], first + order[rank]
             y, x = p.row + 0.5 * p.rows_a_step, p.column + 0.5 * p.columns_a_step  # the middle of the step
             if not p.left_in_minute and 0 <= y <= north and west <= x <= east:
-                place = _place(interval, y, x, share)
+                place = place_in(interval, y, x, share)
                 too_high = p.layer + 2 > top_layer and top_layer < len(LEVELS_M) - 2
                 if too_high or min(place.corners[0], place.corners[4]) < 0:
                     cursor[1], cursor[2] = turn, rank
@@ -141,7 +142,7 @@ def _step(
     p: Any,
     later: np.ndarray,
     earlier: np.ndarray,
-    place: _Place,
+    place: Place,
     ground: tuple[float, ...],
     top_layer: int,
     minute: int,
@@ -164,7 +165,7 @@ def _step(
         sigma = between(later, earlier, place.nearest, place.share, level + at.SIGMA)
         scale_s = between(later, earlier, place.nearest, place.share, level + at.TIME_SCALE)
         motion = sigma * stretch, _TICK * scale_s, SAMPLED_SHARE * depth_m * stretch
-        z, w, clock, left_s, ticks, lower_s, upper_s, below_s = _stay(layer, motion, z, w, clock, left_s, stream, ticks)
+        z, w, clock, left_s, ticks, lower_s, upper_s, below_s = stay(layer, motion, z, w, clock, left_s, stream, ticks)
         x_m += lower_s * air[at.U] + upper_s * air[LEVEL_FLOATS + at.U]
         y_m += lower_s * air[at.V] + upper_s * air[LEVEL_FLOATS + at.V]
         rise_m += lower_s * air[at.RISE] + upper_s * air[LEVEL_FLOATS + at.RISE]
@@ -188,19 +189,19 @@ def _step(
     p.pressure_pa = air[at.PRESSURE] + up * (air[LEVEL_FLOATS + at.PRESSURE] - air[at.PRESSURE])
     while z > LEVELS_M[layer + 1]:
         layer += 1
-    while z < _FLOORS_M[layer]:
+    while z < FLOORS_M[layer]:
         layer -= 1
     p.height_m, p.true_height_m, p.w, p.clock, p.layer = z, z * shrink, w, clock, layer
     p.heading_for_m = z + w * sigma * _TICK * scale_s * (clock + _KEPT / (1 - _KEPT))
 
-    foot = sampled_s * _AIR_KG_A_MOLE / (ground[at.DRY_DENSITY] * SAMPLED_SHARE * depth_m)
+    foot = sampled_s * AIR_KG_A_MOLE / (ground[at.DRY_DENSITY] * SAMPLED_SHARE * depth_m)
     if near_field and p.plume_m < _DEEPEST_PLUME_M and sampled_s:
         foot, p.plume_m = diluted(foot, p.plume_m, minute * STEP_S, sampled_s, sigma, scale_s, depth_m, air[at.DENSITY])
     return foot
 
 
 @inlined
-def _stay(
+def stay(
     layer: int,
     motion: tuple[float, float, float],
     z: float,
@@ -216,7 +217,7 @@ def _stay(
     sampled layer.
     """
     speed, tick_s, sampled_top = motion
-    floor, level, ceiling = _FLOORS_M[layer], LEVELS_M[layer], LEVELS_M[layer + 1]
+    floor, level, ceiling = FLOORS_M[layer], LEVELS_M[layer], LEVELS_M[layer + 1]
     windy_s, lifted, sampled_s = 0.0, 0.0, 0.0
     while True:
         flight_s = min(left_s, clock * tick_s)

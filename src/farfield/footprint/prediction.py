@@ -1,22 +1,20 @@
-"""Footprints from a trained FootNet and surface weather."""
+"""Footprints from a trained model: the library's call."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
 import xarray as xr
 
 from farfield.earth.weather.source import Weather
-from farfield.files.errors import InputError
-from farfield.files.times import seconds_of
-from farfield.footprint.cells import Cells
-from farfield.footprint.footnet import batch_size, footprints_of, load_model
-from farfield.footprint.inputs import FIELDS, network_inputs, surface_fields
-from farfield.footprint.receptors import Receptor
-from farfield.footprint.stilt_layout import footprint_dataset
-from farfield.learning.inference import predict
+from farfield.factory.fanout import fan_out, worker_count
+from farfield.files.errors import InputError, require_between
+from farfield.footprint.emulator.prediction import EmulatedFootprints
+from farfield.footprint.footnet_prediction import FootNetFootprints
+from farfield.footprint.options import MixingDepth, is_emulator, model_path
+from farfield.footprint.receptors import Receptor, neighbours_together
+from farfield.learning.inference import torch_threads
+from farfield.learning.model_file import read_card
 
 _HEIGHT_MARGIN_M = 2
 
@@ -24,38 +22,52 @@ _HEIGHT_MARGIN_M = 2
 def predict_footprints(
     weather: Weather,
     receptors: Sequence[Receptor],
-    model: str | Path,
+    model: str | Path | None = None,
     *,
+    hours: float | None = None,
+    mixing_depth: MixingDepth | None = None,
     keep: Callable[[xr.Dataset], Any] = lambda result: result,
+    workers: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Any]:
-    """Time-summed footprints, each on the model's own grid around its receptor. Only what `keep` returns is held."""
-    network, card = load_model(Path(model))
-    ranges, config, history_hours = card["ranges"], card["network"], card["history_hours"]
-    low_m, high_m = ranges["height_m"]
-    for receptor in receptors:
-        plain = receptor.column_top_m is None and not receptor.above_sea_level
-        if not (plain and low_m - _HEIGHT_MARGIN_M <= receptor.height_m <= high_m + _HEIGHT_MARGIN_M):
-            heights = f"{low_m:g}" + f" to {high_m:g}" * (high_m > low_m)
-            raise InputError(
-                f"{model}: is for points {heights} m above ground, which {receptor.name} is not; "
-                "use `farfield footprint run`"
-            )
+    """Time-summed footprints, each on the model's own grid around its receptor. Only what `keep` returns is held.
+
+    The default model is the shipped emulator. `hours` and `mixing_depth` are an emulator's, and default to those of its
+    training. Every receptor is checked before any is predicted.
+    """
+    path = model_path(model)
+    card = read_card(path)
+    if is_emulator(card):
+        predictor: Any = EmulatedFootprints(weather, path, hours, mixing_depth, shared=len(receptors) > 1)
+    else:
+        predictor = FootNetFootprints(weather, path)
+        if hours is not None or mixing_depth is not None:
+            raise InputError(f"{path}: is a FootNet, which takes neither hours nor mixing_depth; leave them out")
+    order = neighbours_together(receptors)
+    for receptor in (receptors[index] for index in order):
+        _require_height(path.name if model is None else str(path), card["ranges"]["height_m"], receptor)
         weather.locate(receptor.latitude, receptor.longitude)
-        weather.times_covering(seconds_of(receptor.time) - 3600 * history_hours[-1], seconds_of(receptor.time))
-    settings = {"model": Path(model).name, "hours": ranges["hours"]}
-    comment = f'{weather.origin} Predicted by FootNet, whose training data said: "{card["data"]["comment"]}"'
-    kept: list[Any] = []
-    size = batch_size(card)
-    for first in range(0, len(receptors), size):
-        some = receptors[first : first + size]
-        grids = [Cells.around(each.latitude, each.longitude, ranges["cells"], ranges["cell_km"]) for each in some]
-        samples = [surface_fields(weather, *each, history_hours) for each in zip(some, grids, strict=True)]
-        fields = {name: np.stack([sample[name] for sample in samples]) for name in FIELDS}
-        inputs = network_inputs(fields, ranges["cell_km"], config["wind_scale"])
-        feet = footprints_of(predict(network, {"inputs": torch.from_numpy(inputs)}).numpy(), card)
-        for foot, receptor, cells in zip(feet, some, grids, strict=True):
-            kept.append(keep(footprint_dataset(foot[None], True, receptor, cells, settings, comment)))
+        predictor.check(receptor)
+    require_between("workers", 1 if workers is None else workers, 1, 10_000)
+    size = max(min(predictor.batch_size, len(order) // worker_count(workers)), 1)
+    results: dict[int, Any] = {}
+
+    def task(indices: list[int]) -> None:
+        for index, result in zip(indices, predictor([receptors[index] for index in indices]), strict=True):
+            results[index] = keep(result)
         if progress is not None:
-            progress(len(kept), len(receptors))
-    return kept
+            progress(len(results), len(order))
+
+    with torch_threads(1):  # tasks run side by side, and most of their work is not torch's
+        fan_out(task, [order[first : first + size] for first in range(0, len(order), size)], workers)
+    return [results[index] for index in range(len(order))]
+
+
+def _require_height(name: str, trained_m: Sequence[float], receptor: Receptor) -> None:
+    (low_m, high_m), plain = trained_m, receptor.column_top_m is None and not receptor.above_sea_level
+    if not (plain and low_m - _HEIGHT_MARGIN_M <= receptor.height_m <= high_m + _HEIGHT_MARGIN_M):
+        heights = f"{low_m:g}" + f" to {high_m:g}" * (high_m > low_m)
+        raise InputError(
+            f"{name}: is for points {heights} m above ground, which {receptor.name} is not; "
+            "use `farfield footprint run`"
+        )

@@ -9,7 +9,6 @@ import xarray as xr
 
 from farfield.earth.weather.source import Weather
 from farfield.factory.fanout import fan_out
-from farfield.files.errors import InputError
 from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.frames import Frames
@@ -44,8 +43,6 @@ def compute_footprints(
 
     Each result is handed to `keep` as it is finished, and only what that returns is held.
     """
-    if mixing_depth not in ("richardson", "file"):
-        raise InputError(f"mixing_depth is {mixing_depth!r}; give richardson or file")
     run, cells, finished = Run(**options), Cells.between(*grid), count(1)
     frames = Frames(weather, mixing_depth, shared=len(receptors) > 1)
     run.check(cells)

@@ -11,7 +11,7 @@ from farfield.files.errors import InputError, require_between
 from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.draws import GROUP
-from farfield.footprint.frames import Frames
+from farfield.footprint.frames import Frame, Frames
 from farfield.footprint.gridding import Gridder
 from farfield.footprint.levels import LEVELS_M, LOW_LEVELS
 from farfield.footprint.options import MOST_CELLS, MOST_HOURS, MOST_PARTICLES
@@ -72,7 +72,7 @@ def trace(frames: Frames, receptor: Receptor, cells: Cells, run: Run) -> Traced:
     times_s = weather.times_covering(end_s - run.minutes * STEP_S, end_s)
     random = random_stream(run.seed, receptor.name)
     row, column = weather.locate(receptor.latitude, receptor.longitude)
-    first_window = _spare(weather.grid, weather.grid.window(row, row, column, column))
+    first_window = spare(weather.grid, weather.grid.window(row, row, column, column))
     particles = release(frames, receptor, run.particles, random, first_window)
     particles["longitude"] = cells.own_longitude(receptor.longitude)
     seed = random.integers(2**64, dtype=np.uint64)
@@ -111,7 +111,7 @@ def _interval(
     high: bool,
 ) -> Interval:
     """Frames that hold the particles now. Those that must be read reach as far as the particles are heading."""
-    grid, (later_s, earlier_s) = frames.weather.grid, times_s
+    grid = frames.weather.grid
     moving = particles[particles["left_in_minute"] == 0] if particles["left_in_minute"].any() else particles
     moving = moving if len(moving) else particles[:1]
 
@@ -120,9 +120,13 @@ def _interval(
         return grid.window(rows.min(), rows.max(), columns.min(), columns.max())
 
     levels = len(LEVELS_M) if high or moving["layer"].max() + 4 > LOW_LEVELS else LOW_LEVELS
-    needed, ample = reach(0.5), _spare(grid, reach(0.5, sum(ahead)))
+    needed, ample = reach(0.5), spare(grid, reach(0.5, sum(ahead)))
     later, earlier = (frames.get(time_s, needed, ample, levels) for time_s in times_s)
-    span_s = later_s - earlier_s
+    return interval_between(later, earlier, times_s, end_s, grid)
+
+
+def interval_between(later: Frame, earlier: Frame, times_s: tuple[float, float], end_s: float, grid: Grid) -> Interval:
+    span_s, earlier_s = times_s[0] - times_s[1], times_s[1]
     share = (end_s + STEP_S / 2 - earlier_s) / span_s
     limits = (-math.inf, math.inf) if grid.periodic else (0.0, grid.columns - 1.0)
     origins = [(frame.window.row, frame.window.column) for frame in (later, earlier)]
@@ -131,5 +135,5 @@ def _interval(
     )
 
 
-def _spare(grid: Grid, window: Window) -> Window:
+def spare(grid: Grid, window: Window) -> Window:
     return grid.widened(window, max(round(_SPARE_M / grid.step_m), _SPARE_NODES))

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Literal, get_args
 
 from farfield.files.errors import InputError, require_between
+from farfield.files.shipped import shipped_or_own
 
 Accuracy = Literal["fast", "standard", "high"]
 Absorber = Literal["sponge", "epape"]
@@ -27,10 +28,7 @@ GUIDE_STEPS, GUIDE_CURVES = 10, 6  # of the emulator's coarse PE: steps in a cel
 FEATURES = 350  # of a cell, ending with those curves
 
 
-def model_path(model: str | Path | None) -> Path:
-    """Of an emulator. None and the word shipped mean the package's own."""
-    shipped = Path(__file__).parents[1] / "data/infrasound_tl.safetensors"
-    return shipped if model is None or str(model).lower() == "shipped" else Path(model).expanduser()
+model_path = partial(shipped_or_own, "infrasound_tl.safetensors")
 
 
 @dataclass(frozen=True)

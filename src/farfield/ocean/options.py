@@ -1,8 +1,10 @@
 """Names, limits and defaults that the commands and the config share. Nothing here imports numpy."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Literal
+
+from farfield.files.shipped import shipped_or_own
 
 Accuracy = Literal["fast", "standard", "high"]
 Method = Literal["network", "area"]
@@ -46,10 +48,7 @@ def is_emulator(card: dict) -> bool:
     return card.get("part") == "ocean" and card.get("architecture") == "emulator"
 
 
-def model_path(model: str | Path | None) -> Path:
-    """None and the word shipped mean the package's own."""
-    shipped = Path(__file__).parents[1] / "data/ocean_pdf.safetensors"
-    return shipped if model is None or str(model).lower() == "shipped" else Path(model).expanduser()
+model_path = partial(shipped_or_own, "ocean_pdf.safetensors")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The trivial baseline: the Gaussian plume alone, with a cut and a scale fitted to the training set."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from farfield.footprint.scores import intersection_over_union
 _CUTS = np.logspace(-12, 0, 25)
 
 
-def plume_footprints(u10: np.ndarray, v10: np.ndarray, cell_km: float, fit: Mapping[str, float]) -> np.ndarray:
+def plume_footprints(u10: np.ndarray, v10: np.ndarray, grid: Mapping[str, Any], fit: Mapping[str, float]) -> np.ndarray:
     """From winds as [sample, hours back, row, column]."""
-    plume = gaussian_plume(wind_at_receptor(u10[:, 0], v10[:, 0]), u10.shape[-1], cell_km)
+    plume = gaussian_plume(wind_at_receptor(u10[:, 0], v10[:, 0]), grid["cells"], grid["cell_km"])
     return fit["scale"] * plume * (plume > fit["cut"])
 
 
@@ -26,7 +27,7 @@ def fit_plume(dataset: Dataset, training: np.ndarray) -> dict[str, float]:
     size = examples_at_once(dataset.config["cells"])
     for some in np.split(samples, range(size, len(samples), size)):
         feet, winds = unpacked(dataset.rows("log_foot", some)), (dataset.rows("u10", some), dataset.rows("v10", some))
-        plumes = plume_footprints(*winds, dataset.config["cell_km"], {"scale": 1, "cut": 0})
+        plumes = plume_footprints(*winds, dataset.config, {"scale": 1, "cut": 0})
         overlaps += [sum(map(intersection_over_union, plumes > cut, feet)) for cut in _CUTS]
         ratios.append(feet.sum(axis=(1, 2)) / plumes.sum(axis=(1, 2)))
     return {"cut": float(_CUTS[overlaps.argmax()]), "scale": float(np.median(np.concatenate(ratios)))}

@@ -17,16 +17,17 @@ from farfield.footprint.plots import FOOT_COLOURS, FOOT_LABEL
 def draw_examples(target: Path, shown: Mapping[str, tuple[np.ndarray, dict[str, np.ndarray]]], cell_km: float) -> None:
     figure = Figure(figsize=(11, 8), layout="constrained")
     panels = figure.subplots(3, len(shown), sharex=True, sharey=True)
+    methods = list(next(iter(shown.values()))[1])[:2]  # the network, and the next best
     highest = max(truth.max() for truth, _ in shown.values())
     for column, (title, (truth, estimates)) in zip(panels.T, shown.items(), strict=True):
         reach_km = len(truth) * cell_km / 2
-        for axes, foot in zip(column, (truth, estimates["footnet"], estimates["plume"]), strict=True):
+        for axes, foot in zip(column, (truth, *(estimates[name] for name in methods)), strict=True):
             extent, norm = (-reach_km, reach_km, -reach_km, reach_km), LogNorm(1e-6 * highest, highest)
             image = axes.imshow(foot, FOOT_COLOURS, norm, origin="lower", extent=extent, interpolation="nearest")
             axes.plot(0, 0, "c+")
         column[0].set_title(title)
         column[-1].set_xlabel("East (km)")
-    for axes, name in zip(panels[:, 0], ("Particles", METHODS["footnet"], METHODS["plume"]), strict=True):
+    for axes, name in zip(panels[:, 0], ("Particles", *(METHODS[name] for name in methods)), strict=True):
         axes.set_ylabel(f"{name}\nNorth (km)")
     figure.colorbar(image, ax=panels, label=FOOT_LABEL, shrink=0.6, extend="both")
     write_figure(target, figure)

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from farfield.footprint.options import COMPLEX_RELIEF_M, METHODS, SETS
+from farfield.footprint.options import COMPLEX_RELIEF_M, LOW_RECEPTOR_M, METHODS, SETS, is_emulator
 from farfield.learning.report_blocks import NO_HELD_OUT_SITE, Block, Heading, Paragraph, Picture, Table
 
 _PAPER_FOOTPRINTS = 20_000
@@ -38,13 +38,14 @@ def report_blocks(folder: Path) -> list[Block]:
         *_comparisons(scores),
         *_uncertainty(uncertainty, folder / "uncertainty"),
         Heading("Training"),
-        Picture(folder / "evaluation/history.png", "Losses of each member."),
+        Picture(folder / "evaluation/history.png", "Losses of each network."),
     ]
 
 
 def _summary(scores: dict[str, Any]) -> list[Block]:
     card, (name, groups) = scores["model"], next(iter(scores["sets"].items()))
-    network, plume, data, ranges = groups["all"]["footnet"], groups["all"]["plume"], card["data"], card["ranges"]
+    method = "emulator" if is_emulator(card) else "footnet"
+    network, plume, data, ranges = groups["all"][method], groups["all"]["plume"], card["data"], card["ranges"]
     count, caveats = sum(data["examples"].values()), [scores["weather"]]
     caveats += [NO_HELD_OUT_SITE] * (not name.startswith("held_out_sites"))
     if count < _PAPER_FOOTPRINTS / 2:
@@ -53,9 +54,10 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
         )
     if lost := scores["footprints_that_lost_particles"]:
         caveats.append(f"In {lost:,} footprints, particles left the weather's domain.")
+    subject = f"Each of the ensemble's {len(card['members'])} networks" if method == "footnet" else "The network"
     return [
         Paragraph(
-            f"{SETS[name]}: FootNet has an IoU of {network['iou']:.2f} and an r of {network['r']:.2f}. The Gaussian "
+            f"{SETS[name]}. {METHODS[method]} has an IoU of {network['iou']:.2f} and an r of {network['r']:.2f}. The Gaussian "
             f"plume alone, with its cut and scale fitted to the training set, has {plume['iou']:.2f} and "
             f"{plume['r']:.2f}. "
             f"Their median errors in concentration are {network['concentration_error_percent']:.0f} % and "
@@ -65,19 +67,19 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
         Paragraph(
             f"The dataset has {count:,} footprints of {ranges['hours']:g} hours, on {ranges['cells']} × "
             f"{ranges['cells']} "
-            f"cells of {ranges['cell_km']:g} km. Each of the ensemble's {len(card['members'])} networks has "
+            f"cells of {ranges['cell_km']:g} km. {subject} has "
             f"{card['parameters']:,} parameters, and was trained on {data['examples']['training']:,} of them."
         ),
         score_table(scores),
         Paragraph(
             "IoU compares the cells above zero, and r the logarithms where both are. Concentrations are over a patchy "
-            "flux map. Another seed of the particles is the floor: no emulator of them can be expected to pass it."
+            "flux map. Another seed of the particles is the floor: only a network that averages out their noise can pass it."
         ),
     ]
 
 
 def _comparisons(scores: dict[str, Any]) -> list[Block]:
-    sets, runs = scores["sets"], scores["model"]["single_runs"]
+    sets, runs = scores["sets"], scores["model"].get("single_runs", [])
     strictest = next(iter(sets.values()))
     terrain = {name.replace("_", " ").capitalize(): each for name, each in strictest.items() if name != "all"}
     history: list[list[Any]] = []
@@ -88,6 +90,9 @@ def _comparisons(scores: dict[str, Any]) -> list[Block]:
         )
         means = (mean(run[key] for run in same) for key in ("iou", "r"))
         history.append([f"{hours} h", len(same), *means, *(spreads if len(same) > 1 else (None, None))])
+    by_history = (
+        "By hours of history, for single networks on the first set. The ranges show what retraining alone changes."
+    )
     return [
         Heading("The paper's comparisons"),
         _side_by_side(
@@ -95,22 +100,20 @@ def _comparisons(scores: dict[str, Any]) -> list[Block]:
             {SETS[name]: each["all"] for name, each in sets.items()},
         ),
         _side_by_side(
-            f"By terrain, on the first set. Complex terrain has a standard deviation above {COMPLEX_RELIEF_M} m.",
+            f"Within the first set. Complex terrain has a standard deviation above {COMPLEX_RELIEF_M} m, and any low "
+            f"receptors are up to {LOW_RECEPTOR_M} m high.",
             terrain,
         ),
-        Table(
-            "By hours of history, for single networks on the first set. The ranges show what retraining alone changes.",
-            ["History", "Networks", "IoU", "r", "Range of IoU", "Range of r"],
-            history,
-            2,
-        ),
+        *[Table(by_history, ["History", "Networks", "IoU", "r", "Range of IoU", "Range of r"], history, 2)]
+        * bool(runs),
     ]
 
 
 def _side_by_side(caption: str, groups: dict[str, Any]) -> Table:
-    pairs = [(key, method) for key in ("iou", "r") for method in METHODS]
+    methods = [method for method in METHODS if any(method in each for each in groups.values())]
+    pairs = [(key, method) for key in ("iou", "r") for method in methods]
     rows = [
-        [name, each["footnet"]["footprints"], *(each.get(method, {}).get(key) for key, method in pairs)]
+        [name, each[methods[0]]["footprints"], *(each.get(method, {}).get(key) for key, method in pairs)]
         for name, each in groups.items()
         if each
     ]
@@ -122,6 +125,12 @@ def _side_by_side(caption: str, groups: dict[str, Any]) -> Table:
 def _uncertainty(result: dict[str, Any], folder: Path) -> list[Block]:
     names = {"cells": "ln(foot), in the cells that particles fill", "concentration": "ln(concentration)"}
     rows = [[names[name], each["coverage_percent"], each["mean_sd"]] for name, each in result["coverage"].items()]
+    table = Table(
+        "The nominal 90 % interval.", ["Quantity", "Measured coverage (%)", "Mean standard deviation"], rows, 2
+    )
+    if "members" not in result:
+        about = f"On {result['footprints']:,} footprints of the first set. They were calibrated on the validation set."
+        return [Heading("Intervals"), Paragraph(about), table]
     return [
         Heading("The ensemble's spread, and the importance of inputs"),
         Paragraph(
@@ -129,7 +138,7 @@ def _uncertainty(result: dict[str, Any], folder: Path) -> list[Block]:
             "Intervals are the mean ± 1.645 standard deviations "
             f"of the {result['members']} members. They are not calibrated: a true 90 % interval would cover 90 %."
         ),
-        Table("The nominal 90 % interval.", ["Quantity", "Measured coverage (%)", "Mean standard deviation"], rows, 2),
+        table,
         Picture(
             folder / "importance.png", "Permute and predict: what is lost when one input comes from another footprint."
         ),

@@ -9,13 +9,13 @@ from farfield.footprint.options import SETS
 from farfield.learning.model_file import Card
 from farfield.learning.splits import Split, assign_splits, filled
 
-_MOST_FITTED_CELLS = 5_000_000
+_MOST_FITTED_CELLS, _FEWEST_FITTED = 5_000_000, 300
 
 
 def fitting_samples(dataset: Dataset, training: np.ndarray) -> np.ndarray:
     """As many training samples, evenly spread, as are worth holding to fit a cut or a scale."""
     samples = np.flatnonzero(training)
-    return samples[:: 1 + len(samples) * dataset.config["cells"] ** 2 // _MOST_FITTED_CELLS]
+    return samples[:: 1 + len(samples) // max(_MOST_FITTED_CELLS // dataset.config["cells"] ** 2, _FEWEST_FITTED)]
 
 
 def last_training_time_s(dataset: Dataset, split: TimeSplit) -> float:

@@ -10,15 +10,16 @@ import numpy as np
 
 from farfield.earth.places import place_name, sequence_point
 from farfield.earth.weather.source import Weather
-from farfield.factory.seeds import identity_hash
+from farfield.factory.seeds import identity_hash, unit_hash
 from farfield.factory.simulation import Simulator
 from farfield.factory.sites import Site, site_at
 from farfield.files.errors import InputError
 from farfield.files.times import parse_time, seconds_of, time_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.config import FootprintConfig, FootprintDataset, Region
+from farfield.footprint.emulator.guess import first_guess
 from farfield.footprint.frames import Frames
-from farfield.footprint.inputs import surface_fields
+from farfield.footprint.inputs import input_cells, surface_fields
 from farfield.footprint.options import GENERATED
 from farfield.footprint.pipeline import layout
 from farfield.footprint.receptors import Receptor
@@ -32,7 +33,6 @@ _SCALE_HEIGHT_M = 8400
 class FootprintSimulator(Simulator):
     code_version = FootprintConfig.code_versions["simulate"]
     title = "Footprint dataset"
-    variables = layout.VARIABLES
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
@@ -40,7 +40,7 @@ class FootprintSimulator(Simulator):
         generated = recipe.weather == GENERATED
         self.weather = GeneratedWeather(recipe.seed) if generated else read_weather(recipe.weather)
         self.shared = Frames(self.weather, recipe.mixing_depth) if recipe.shares_weather(self.from_files) else None
-        self.axes = layout.axes(recipe)
+        self.variables, self.axes = layout.variables(recipe), layout.axes(recipe)
         made = "the user's own files" if self.from_files else "from Farfield's particles"
         self.comment = f"{self.weather.origin} The footprints are {made}."
 
@@ -55,9 +55,15 @@ class FootprintSimulator(Simulator):
         if self.from_files:
             receptor, values = _stored(recipe, prepared)
         else:
-            frames = self.shared or Frames(self.weather, recipe.mixing_depth, shared=False)
-            receptor, values = _traced(recipe, frames, prepared, member, (index + member) % recipe.twin_every == 0)
+            twinned = (index + member) % recipe.twin_every == 0
+            receptor, values = _traced(recipe, self._frames(), prepared, member, twinned)
+        if recipe.first_guess:
+            minutes = Run(recipe.hours).minutes
+            values["guess"], _ = first_guess(self._frames(), receptor, _cells(recipe, receptor), minutes)
         return [values | _inputs(recipe, self.weather, receptor)]
+
+    def _frames(self) -> Frames:
+        return self.shared or Frames(self.weather, self.recipe.mixing_depth, shared=False)
 
 
 SIMULATOR = FootprintSimulator
@@ -83,7 +89,10 @@ def _traced(
     recipe: FootprintDataset, frames: Frames, site: Site, member: int, twinned: bool
 ) -> tuple[Receptor, dict[str, Any]]:
     time = parse_time(site.date or recipe.start) + timedelta(minutes=round(60 * recipe.hours_between * member))
-    receptor = Receptor(site.latitude, site.longitude, recipe.height_m, time)  # type: ignore[arg-type]
+    if isinstance(height_m := recipe.height_m, tuple):
+        low_m, high_m = height_m
+        height_m = round(low_m * (high_m / low_m) ** unit_hash(recipe.seed, "height", site.name, member), 1)
+    receptor = Receptor(site.latitude, site.longitude, height_m, time)  # type: ignore[arg-type]
     cells, run = _cells(recipe, receptor), Run(recipe.hours, recipe.particles, recipe.seed, summed=True)
     traced = trace(frames, receptor, cells, run)
     values: dict[str, Any] = {"site": site.name, "log_foot": layout.packed(traced.layers[0])}
@@ -123,7 +132,8 @@ def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, A
 
 
 def _inputs(recipe: FootprintDataset, weather: Weather, receptor: Receptor) -> dict[str, Any]:
-    fields = surface_fields(weather, receptor, _cells(recipe, receptor), recipe.history_hours)
+    cells = Cells.around(receptor.latitude, receptor.longitude, *input_cells(dict(recipe)))
+    fields = surface_fields(weather, receptor, cells, recipe.history_hours)
     return fields | {
         "latitude": receptor.latitude,
         "longitude": receptor.longitude,

@@ -1,4 +1,4 @@
-"""Train one FootNet, and join runs into an ensemble."""
+"""Train one run of a model, and join runs into one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,13 +10,16 @@ import torch
 from farfield.factory.store import Dataset, open_dataset
 from farfield.files.errors import InputError
 from farfield.footprint.config import FootprintModel
+from farfield.footprint.emulator.network import Emulator, load_emulator
 from farfield.footprint.footnet import Ensemble, FootNet, batch_size
+from farfield.footprint.options import is_emulator
 from farfield.footprint.pipeline.baseline import fit_plume
 from farfield.footprint.pipeline.examples import examples
-from farfield.footprint.pipeline.scoring import score, summary
+from farfield.footprint.pipeline.scoring import concentration_errors, score, summary
 from farfield.footprint.pipeline.sets import fitting_samples, last_training_time_s, scoring_sets
+from farfield.learning.coverage import NOMINAL
 from farfield.learning.inference import predict
-from farfield.learning.model_file import Card, read_card, read_weights, save_model
+from farfield.learning.model_file import Card, best_run, read_card, read_weights, save_model
 from farfield.learning.splits import plan_run
 
 if TYPE_CHECKING:
@@ -26,34 +29,61 @@ if TYPE_CHECKING:
 def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: "Setup | None" = None) -> None:
     from farfield.learning.loop import fit  # Lightning, which merging the runs is spared
 
-    config, compared_hours = FootprintModel.model_validate(settings["model"]), settings.get("history_hours")
-    most_hours = config.network.history_hours if compared_hours is None else compared_hours
+    config = FootprintModel.model_validate(settings["model"])
     with open_dataset(dataset_path) as dataset:
         time_s, last_s = dataset.whole("time"), last_training_time_s(dataset, config.split)
         plan = plan_run(dataset, 1, time_s > last_s, config.split, config.training, run)
         heights_m = dataset.whole("height_m")
         card: Card = plan.card | {
             "part": "footprint",
-            "architecture": config.network.custom or "footnet",
-            "network": config.network.model_dump(),
-            "normalisation": "the plume standardised, winds times wind_scale, depth in km, pressure in 1000 hPa",
-            "history_hours": [hours for hours in dataset.config["history_hours"] if hours <= most_hours],
-            "only_compared": compared_hours is not None,
             "ranges": {key: dataset.config[key] for key in ("cells", "cell_km", "hours")},
             "training_times_s": [time_s.min(), last_s],
             "plume": fit_plume(dataset, plan.training),
         }
         card["ranges"]["height_m"] = [heights_m.min(), heights_m.max()]
         torch.manual_seed(plan.seed)
-        network = FootNet(config.network, len(card["history_hours"]), dataset.config["cells"])
+        network, described = (_new_footnet if config.architecture == "footnet" else _new_emulator)(
+            config, settings, dataset.config
+        )
+        card |= described | {"parameters": sum(parameter.numel() for parameter in network.parameters())}
         training, validation = (examples(dataset, chosen, card) for chosen in (plan.training, plan.validation))
         card["history"] = fit(network, training, validation, config.training, plan.seed, setup)
-        cut = _fitted_cut(network, dataset, plan.training, card)
-        card["cut"] = cut if config.network.fitted_cut else 0.0
-        card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
-        strictest = next(iter(scoring_sets(dataset, card).values()))
-        card["alone"] = summary(score(Ensemble([network]), dataset, strictest, card), strictest).get("footnet")
+        if isinstance(network, Emulator):
+            errors, spreads = concentration_errors(network, dataset, plan.validation, card)
+            card["interval_spreads"] = float(np.quantile(abs(errors) / spreads, NOMINAL, method="weibull"))
+        else:
+            cut = _fitted_cut(network, dataset, plan.training, card)
+            card["cut"] = cut if config.network.fitted_cut else 0.0
+            strictest = next(iter(scoring_sets(dataset, card).values()))
+            card["alone"] = summary(score(Ensemble([network]), dataset, strictest, card), strictest).get("footnet")
     save_model(target, network.state_dict(), card)
+
+
+def _new_footnet(config: FootprintModel, settings: dict[str, Any], recipe: dict[str, Any]) -> tuple[FootNet, Card]:
+    compared_hours = settings.get("history_hours")
+    most_hours = config.network.history_hours if compared_hours is None else compared_hours
+    history_hours = [hours for hours in recipe["history_hours"] if hours <= most_hours]
+    return FootNet(config.network, len(history_hours), recipe["cells"]), {
+        "architecture": config.network.custom or "footnet",
+        "network": config.network.model_dump(),
+        "normalisation": "the plume standardised, winds times wind_scale, depth in km, pressure in 1000 hPa",
+        "history_hours": history_hours,
+        "only_compared": compared_hours is not None,
+    }
+
+
+def _new_emulator(config: FootprintModel, settings: dict[str, Any], recipe: dict[str, Any]) -> tuple[Emulator, Card]:
+    card: Card = {"architecture": "emulator", "normalisation": "logarithms of amounts a square kilometre"}
+    if not config.start_from:
+        card["network"] = config.emulator.model_dump()
+        return Emulator(config.emulator, recipe["cells"], recipe["cell_km"]), card
+    ((path, checksum),) = settings["checksums"].items()
+    network, earlier = load_emulator(Path(path))
+    network.cells, network.cell_km = recipe["cells"], recipe["cell_km"]
+    return network, card | {
+        "network": earlier["network"],
+        "started_from": {"sha256": checksum, "data": earlier["data"]},
+    }
 
 
 def _fitted_cut(network: FootNet, dataset: Dataset, training: np.ndarray, card: Card) -> float:
@@ -71,8 +101,10 @@ def _fitted_cut(network: FootNet, dataset: Dataset, training: np.ndarray, card: 
 
 
 def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
-    """One ensemble. Of the runs with other hours of history, only the scores are kept."""
+    """The best emulator, or an ensemble of FootNets. Of runs with other hours of history, only the scores are kept."""
     cards = {path: read_card(path) for path in paths}
+    if is_emulator(cards[paths[0]]):
+        return best_run(paths)
     members = [path for path, card in cards.items() if not card["only_compared"]]
     weights = {f"{i}.{name}": value for i, path in enumerate(members) for name, value in read_weights(path).items()}
     card = {

@@ -1,4 +1,4 @@
-"""What the ensemble's spread covers, and which inputs it leans on."""
+"""What a model's intervals cover, and which inputs FootNet leans on."""
 
 from pathlib import Path
 from typing import Any
@@ -6,21 +6,24 @@ from typing import Any
 import numpy as np
 
 from farfield.factory.store import open_dataset
+from farfield.footprint.emulator.network import load_emulator
 from farfield.footprint.footnet import Ensemble, batch_size, footprints_of, load_model
-from farfield.footprint.options import CHANNELS, MOST_PERMUTED
+from farfield.footprint.options import CHANNELS, MOST_PERMUTED, is_emulator
 from farfield.footprint.pipeline import figures
 from farfield.footprint.pipeline.examples import examples, require_compatible
 from farfield.footprint.pipeline.layout import unpacked
-from farfield.footprint.pipeline.scoring import patchy_flux
+from farfield.footprint.pipeline.scoring import concentration_errors, patchy_flux
 from farfield.footprint.pipeline.sets import scoring_sets
 from farfield.footprint.scores import intersection_over_union, log_correlation
 from farfield.learning.batches import Batch
-from farfield.learning.coverage import Coverage
+from farfield.learning.coverage import INTERVAL_SD, Coverage
 from farfield.learning.inference import predict
-from farfield.learning.model_file import Card
+from farfield.learning.model_file import Card, read_card
 
 
 def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path: Path, folder: Path) -> dict[str, Any]:
+    if is_emulator(read_card(model_path)):
+        return _emulators_coverage(model_path, dataset_path)
     network, card = load_model(model_path)
     names = [
         f"{name}, {f'{hours} h before' if hours else 'now'}" for hours in card["history_hours"] for name in CHANNELS
@@ -51,6 +54,17 @@ def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path
             for name, each in zip(names, change, strict=True)
         },
     }
+
+
+def _emulators_coverage(model_path: Path, dataset_path: Path) -> dict[str, Any]:
+    network, card = load_emulator(model_path)
+    with open_dataset(dataset_path) as dataset:
+        require_compatible(dataset, card)
+        name, chosen = next(iter(scoring_sets(dataset, card).items()))
+        errors, spreads = concentration_errors(network, dataset, chosen, card)
+    coverage = Coverage()
+    coverage.add(errors, np.zeros(1), spreads * card["interval_spreads"] / INTERVAL_SD, np.isfinite(errors))
+    return {"set": name, "footprints": len(errors), "coverage": {"concentration": coverage.summary()}}
 
 
 def _add_coverage(coverage: dict[str, Coverage], targets: np.ndarray, batch: Batch, card: Card) -> None:
