@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -85,16 +85,24 @@ def predict(
     met: Met,
     *,
     where: ReceptorOptions,
-    model: Annotated[Path, Option(help="A FootNet's model.safetensors, as the workflow trains it.")],
-    network: OwnNetwork = None,
     output: Targets,
+    model: Annotated[
+        Path | None, Option(help="An emulator's or a FootNet's model.safetensors. Default: the shipped emulator.")
+    ] = None,
+    hours: Annotated[float | None, Option(help="How far back an emulator goes. Default: as trained, 24.")] = None,
+    mixing_depth: Annotated[
+        MixingDepth | None, Option(help="For an emulator: by the Richardson number, or the weather's own.")
+    ] = None,
+    network: OwnNetwork = None,
+    threads: Annotated[int | None, Option(min=1, help="Default: every core.")] = None,
 ) -> None:
-    """Time-summed footprints from surface weather alone, by a trained network."""
+    """Time-summed footprints by a network, each on the model's own grid around its receptor."""
     write = FootprintWriter(output, where.receptors is not None, [*map(Path, met)])
     receptors = where.read()
+    options: dict[str, Any] = {"hours": hours, "mixing_depth": mixing_depth, "workers": threads}
     with progress_bar("Footprints") as progress:
         written = footprint.predict_footprints(
-            footprint.read_weather(met), receptors, model, keep=write, progress=progress
+            footprint.read_weather(met), receptors, model, keep=write, progress=progress, **options
         )
     say_footprints(written)
 
@@ -115,6 +123,7 @@ def concentrations(
     with progress_bar("Footprints") as progress:
         result = footprint.model_concentrations(footprints, **asdict(fluxes), progress=progress)
     columns = [*RECEPTOR_COLUMNS, "enhancement_ppm", "enhancement_ppb", "share_off_grid"]
+    columns += [name for name in ("enhancement_low_ppm", "enhancement_high_ppm") if name in result]
     outputs.write_each(output or (), result, result, columns, [result.comment] * bool(result.comment))
 
 

@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from farfield import footprint
 from farfield.files import outputs
 from farfield.files.errors import InputError
+from farfield.footprint.options import INTERVAL_FACTOR
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,6 +65,13 @@ def say_footprints(written: Sequence[dict[str, Any]]) -> None:
             lines.append("Check the grid, and the sign of the longitude.")
         if "asl" in written[0]["receptor"] and count == 1:
             lines.append(f"The receptor is {written[0]['release_height_m']:.0f} m above the weather's terrain.")
+    if INTERVAL_FACTOR in written[0]:
+        error = median(each[INTERVAL_FACTOR] for each in written) - 1
+        typically = "typically " * (count > 1)
+        lines.append(f"Over a patchy flux, the 90 % interval against the particles is {typically}+-{error:.0%}.")
+        if lost := [each["share_left_domain"] for each in written if each["share_left_domain"]]:
+            among = f", in {len(lost):,} of the footprints" * (count > 1)
+            lines.append(f"Up to {max(lost):.1%} of the trajectories left the weather's domain{among}.")
     print(*lines, written[0]["comment"], sep="\n", file=sys.stderr)
 
 

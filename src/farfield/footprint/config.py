@@ -124,7 +124,7 @@ class FootNetConfig(NetworkConfig):
 
 class EmulatorConfig(Section):
     widths: list[Annotated[int, Field(ge=2, le=2048)]] = Field(
-        [32, 48, 80], min_length=1, max_length=4, description="At each halving of the knots."
+        [16, 32, 64], min_length=1, max_length=4, description="At each halving of the knots."
     )
 
 

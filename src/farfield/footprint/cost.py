@@ -2,22 +2,34 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from operator import mul
 from typing import Any
 
 from farfield.factory.cost import START_MEMORY_MB, Work
 from farfield.factory.shards import Shard
 from farfield.footprint.config import FootprintDataset, FootprintModel
-from farfield.footprint.options import CHANNELS, FIELDS, KEPT_WEATHER_BYTES, MOST_PERMUTED, examples_at_once
+from farfield.footprint.options import (
+    CHANNELS,
+    FIELDS,
+    GUESSED,
+    KEPT_WEATHER_BYTES,
+    MOST_PERMUTED,
+    examples_at_once,
+    knot_count,
+)
 from farfield.learning.cost import INDEX_BYTES, Size, buffered_bytes
 
 _CROWDED_HOURS = 3  # while particles are still in the lowest layers, where they take the most steps
+_LOSS_MAPS = 6  # the emulator's work on the cells, as if it were so many layers
 
 
 class Costs:
     def __init__(self, dataset: FootprintDataset, simulation: Mapping[str, Any], sites: int) -> None:
         self.dataset, self.sites, self.samples = dataset, sites, sites * dataset.members
         self.cells = dataset.cells**2
-        self.inputs = self.cells * len(FIELDS) * len(dataset.history_hours)
+        self.knots = knot_count(dataset.cells) ** 2
+        self.inputs = (dataset.input_cells or dataset.cells) ** 2 * len(FIELDS) * len(dataset.history_hours)
+        self.inputs += dataset.first_guess * len(GUESSED) * self.knots
         self.values = self.inputs + 2 * self.cells  # of a sample
 
     def simulate(self, shard: Shard) -> Work:
@@ -26,7 +38,7 @@ class Costs:
         operations = {
             "python.start_footprint": 1,
             "python.footprint": shard.size,
-            "python.footprint_hour": runs * hours,
+            "python.footprint_hour": (runs + dataset.first_guess * shard.size) * hours,
             "particles.hour": runs * dataset.particles * hours,
             "particles.crowded_hour": runs * dataset.particles * min(hours, _CROWDED_HOURS),
             # The cloud spreads each way about in step with time, so the weather read in all grows as its cube.
@@ -45,6 +57,8 @@ class Costs:
         return Work(operations, START_MEMORY_MB["netcdf"] + 10, self.samples * (2 * self.values + 100) + 30_000)
 
     def _size(self, model: FootprintModel, history_hours: int | None = None) -> Size:
+        if model.architecture == "emulator":
+            return self._emulators_size(model.emulator.widths)
         most_hours = model.network.history_hours if history_hours is None else history_hours
         channels = len(CHANNELS) * sum(hours <= most_hours for hours in self.dataset.history_hours)
         down = model.network.widths
@@ -63,11 +77,19 @@ class Costs:
             channels * self.cells,
         )
 
+    def _emulators_size(self, widths: list[int]) -> Size:
+        knots = [self.knots / 4 ** (level + 1) for level in range(len(widths))]
+        weights = [40 * width**2 for width in widths]
+        multiplies = sum(map(mul, knots, weights)) + 2 * self.cells * self.knots**0.5
+        values = 5 * sum(map(mul, knots, widths)) + _LOSS_MAPS * self.cells
+        return Size("footprint", sum(weights), multiplies, values, len(GUESSED) * self.knots)
+
     def _held_mb(self, samples: float) -> float:
         return (buffered_bytes(samples, 4 * self.values) + self.samples * INDEX_BYTES) / 1e6
 
     def _strictest(self, model: FootprintModel) -> float:
-        return self.samples * model.split.held_out_sites * model.split.held_out_times
+        held_out = 1 if model.scored_on != model.dataset else model.split.held_out_sites * model.split.held_out_times
+        return self.samples * held_out
 
     def train(self, model: FootprintModel, history_hours: int | None = None) -> Work:
         split, size = model.split, self._size(model, history_hours)
@@ -76,12 +98,13 @@ class Costs:
         held_bytes = (
             2 * buffered_bytes(training, 4 * self.values, model.training.batch_size) + self.samples * INDEX_BYTES
         )
-        more = {"python.footprint_scored_cell": self._strictest(model) * self.cells}
+        more = {"python.footprint_scored_cell": self.samples * split.held_out_sites * split.held_out_times * self.cells}
         return size.training(training, samples * split.validation, model.training, held_bytes + 3e7, more)
 
     def evaluate(self, model: FootprintModel) -> Work:
         split, size = model.split, self._size(model)
         scored = self.samples * (1 - (1 - split.held_out_sites) * (1 - split.held_out_times) * (1 - split.random_test))
+        scored = max(scored, self._strictest(model))
         more = {"python.start_footprint_evaluate": 1, "python.footprint_scored_cell": scored * self.cells}
         weights_bytes, batch = 4 * model.runs * size.parameters, examples_at_once(self.dataset.cells)
         memory_mb = 70 + self._held_mb(scored) + 3 * weights_bytes / 1e6
@@ -90,6 +113,7 @@ class Costs:
     def uncertainty(self, model: FootprintModel) -> Work:
         size, chosen = self._size(model), min(self._strictest(model), MOST_PERMUTED)
         examples = chosen * (1 + size.inputs / self.cells)  # once plainly, and once for each permuted channel
+        examples = examples if model.architecture == "footnet" else self._strictest(model)
         more = {"python.start_figure": 1, "python.footprint_permuted_cell": examples * self.cells}
         memory_mb = 50 + self._held_mb(chosen) + 4 * model.runs * size.parameters / 1e6
         return size.passes(examples * model.runs, min(examples_at_once(self.dataset.cells), 16), more, memory_mb, 4e4)

@@ -17,6 +17,7 @@ from farfield.files.patterns import matching_files
 from farfield.files.provenance import provenance
 from farfield.footprint.fluxes import HOUR_S, FluxMap
 from farfield.footprint.maps import box_of
+from farfield.footprint.options import INTERVAL_FACTOR
 from farfield.footprint.regridding import Edges, Regridder
 from farfield.footprint.stored import Stored, read_footprint
 from farfield.footprint.units import PPM
@@ -42,6 +43,7 @@ class Response:
 
     enhancement_ppm: np.ndarray
     share_off_grid: np.ndarray
+    interval_factor: np.ndarray  # NaN unless the footprint is emulated
     sensitivity: sparse.csr_array
     mean_flux: np.ndarray
     mean_spread: np.ndarray
@@ -68,7 +70,7 @@ def respond(
 ) -> Response:
     path = Path(flux_file.path)
     enhancement_ppm, off_grid, rows = np.zeros(len(footprints)), np.zeros(len(footprints)), {}
-    hours_s: set[float] = set()
+    factors, hours_s = np.zeros(len(footprints)), set[float]()
     comments = set()
     with open_grids(path) as file:
         flux = FluxMap(path, file, _joint_box(footprints), flux_file.variable, flux_file.units, flux_file.species)
@@ -80,6 +82,7 @@ def respond(
             comments.add(about.get("comment", ""))
             enhancement_ppm[index], on_grid, rows[index] = _apply(footprint, layers, periods, flux, spread)
             off_grid[index] = _share_off_grid(layers, on_grid, about.get("total"))
+            factors[index] = about.get(INTERVAL_FACTOR, np.nan)
             if progress is not None:
                 progress(done, len(footprints))
         shares = _shares(flux, hours_s).items()
@@ -87,7 +90,8 @@ def respond(
         mean_spread = sum(share * spread(flux.step(step)) for step, share in shares)
     sensitivity = sparse.vstack([rows[index] for index in range(len(rows))], format="csr")
     maps = mean_flux, mean_spread, flux.edges, flux.latitudes, flux.longitudes
-    return Response(enhancement_ppm, off_grid, sensitivity, *maps, " ".join(sorted(comments)).strip())  # type: ignore[arg-type]
+    comment = " ".join(sorted(comments)).strip()
+    return Response(enhancement_ppm, off_grid, factors, sensitivity, *maps, comment)  # type: ignore[arg-type]
 
 
 def _share_off_grid(layers: np.ndarray, on_grid: float, total: float | None) -> float:
@@ -175,5 +179,10 @@ def model_concentrations(
     result = receptor_table(stored, response)
     for unit in ("ppm", "ppb"):
         result[f"enhancement_{unit}"] = ("observation", response.enhancement_ppm / PPM[unit], {"units": unit})
+    if np.isfinite(response.interval_factor).any():
+        ends = np.sort(response.enhancement_ppm * response.interval_factor ** np.array([[-1], [1]]), axis=0)
+        for name, end in zip(("low", "high"), ends, strict=True):
+            described = {"units": "ppm", "long_name": f"{name} end of the emulator's 90 % interval"}
+            result[f"enhancement_{name}_ppm"] = ("observation", end, described)
     about = provenance("Modelled concentrations", {"flux": Path(flux).name, "species": species})
     return result.assign_attrs(about, comment=response.comment)

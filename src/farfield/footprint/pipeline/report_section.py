@@ -57,9 +57,9 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
     subject = f"Each of the ensemble's {len(card['members'])} networks" if method == "footnet" else "The network"
     return [
         Paragraph(
-            f"{SETS[name]}. {METHODS[method]} has an IoU of {network['iou']:.2f} and an r of {network['r']:.2f}. The Gaussian "
-            f"plume alone, with its cut and scale fitted to the training set, has {plume['iou']:.2f} and "
-            f"{plume['r']:.2f}. "
+            f"{SETS[name]}. {METHODS[method]} has an IoU of {network['iou']:.2f} and an r of {network['r']:.2f}. "
+            "The Gaussian plume alone, with its cut and scale fitted to the training set, has "
+            f"{plume['iou']:.2f} and {plume['r']:.2f}. "
             f"Their median errors in concentration are {network['concentration_error_percent']:.0f} % and "
             f"{plume['concentration_error_percent']:.0f} %."
         ),
@@ -73,7 +73,7 @@ def _summary(scores: dict[str, Any]) -> list[Block]:
         score_table(scores),
         Paragraph(
             "IoU compares the cells above zero, and r the logarithms where both are. Concentrations are over a patchy "
-            "flux map. Another seed of the particles is the floor: only a network that averages out their noise can pass it."
+            "flux map. Another seed of the particles is the floor, which only averaging out their noise can pass."
         ),
     ]
 
