@@ -67,6 +67,29 @@ def test_held_out_sets_share_no_site_or_hour_with_training(built):
     assert set(member[strict]) == {7, 8, 9}  # 0 to 5 train, and the particles of 6 go back to before 5
 
 
+def test_the_shipped_emulator_is_fine_tuned_to_another_grid_and_scored_on_another_dataset(tmp_path):
+    recipe = SMALL | {"sites": {"count": 6}, "members": 8, "first_guess": True, "height_m": [5, 100]}
+    recipe |= {"cells": 32, "input_cells": 16}
+    test = recipe | {"seed": 1, "region": {"latitude": [0, 50]}, "start": "2024-01-01", "members": 3}
+    own = {"architecture": "emulator", "start_from": "shipped", "test_dataset": "test"}
+    own["training"] = {"max_epochs": 3, "batch_size": 4, "learning_rate": 5e-4}
+    own["split"] = {"validation": 0.3}
+    config = merged(
+        footprint(recipe), {"footprint": {"datasets": {"test": test}, "models": {"footnet": None, "own": own}}}
+    )
+    snakemake(tmp_path, config, "footprint", "-c", "all")
+    folder = tmp_path / "results/demo/footprint"
+    (scores,) = read_card(folder / "models/own/model.safetensors")["scores"].values()
+    assert scores["emulator"]["footprints"] == 18
+    assert scores["emulator"]["iou"] > scores["guess"]["iou"] - 0.05 > scores["plume"]["iou"]
+    assert "Its first guess alone" in (folder / "report.html").read_text()
+    heights_m = xr.load_dataset(tmp_path / DATA).height_m
+    assert 5 <= heights_m.min() < 10 < 50 < heights_m.max() <= 100
+    weather, receptor = farfield.footprint.GeneratedWeather(), farfield.footprint.Receptor(40, -100, 20, START)
+    (result,) = farfield.footprint.predict_footprints(weather, [receptor], folder / "models/own/model.safetensors")
+    assert (result.foot.shape, result.hours) == ((1, 32, 32), 3)
+
+
 def test_predict_gives_what_evaluation_scored(built, capsys):
     from farfield.footprint.footnet import load_model
     from farfield.footprint.pipeline.scoring import footprints

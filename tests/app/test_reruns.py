@@ -187,12 +187,18 @@ TABLES = {
         "cells": (32, DATA),
         "cell_km": (2, DATA),
         "history_hours": ([0, 3], DATA),
+        "input_cells": (16, DATA),
+        "first_guess": (True, DATA),
         "twin_every": (2, DATA),
     },
     "footprint.models.footnet": model_keys(TRAINING)
     | SPLIT
     | {
         "runs": (3, TRAINING),
+        "architecture": ("emulator", "refused"),  # the dataset has no first guess
+        "test_dataset": ("global", EVALUATION),
+        "emulator.widths": ([4], NOTHING),  # it is a FootNet
+        "start_from": ("shipped", "refused"),
         "compared_history_hours": ([0], {"history"} | EVALUATION),
         "split.held_out_times": (0.5, TRAINING),
         "training.share_inputs": (False, NOTHING),  # a footprint is one example, so it shares nothing

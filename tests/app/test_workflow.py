@@ -10,6 +10,7 @@ from workflow_runs import ROOT, infrasound, merged, planned_jobs, snakemake
 
 from farfield.app import cli
 from farfield.factory.shards import Shard
+from farfield.files.provenance import FORMAT_VERSION
 from farfield.learning.model_file import read_card
 
 DATASET = {"sites": {"count": 5}, "members": 2, "range_km": 400, "frequencies_hz": [0.1, 0.3], "shard": {"sites": 2}}
@@ -41,7 +42,7 @@ def test_dataset_holds_every_sample_with_its_provenance(built):
     assert dataset.smoothed_tl_db.max() <= 100.001
     assert abs(dataset.tl_db.rolling(range_km=17, center=True).mean().clip(max=100) - dataset.smoothed_tl_db).mean() < 1
     assert dataset.twin_smoothed_tl_db[:, 0, 0].count() == 10
-    assert dataset.format_version == 2
+    assert dataset.format_version == FORMAT_VERSION
     assert json.loads(dataset.config)["range_km"] == 400
     assert "synthetic" in dataset.comment
 

@@ -17,11 +17,11 @@ try:
     defaults = workflow.resource_settings.default_resources
     on_slurm = planned["on_slurm"] if planned else defaults is not None and "slurm_partition" in defaults
     site = Site(build, on_slurm, None if on_slurm else workflow.resource_settings.cores)
+    with_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+    ENVIRONMENT = pinned_environment() if with_conda else None
 except InputError as error:
     sys.exit(f"error: {error}")
 
-with_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-ENVIRONMENT = pinned_environment(workflow.basedir) if with_conda else None
 # Without conda, the interpreter that runs Snakemake, since another may come first on the PATH.
 FARFIELD = f"{'python' if with_conda else shlex.quote(sys.executable)} -m farfield"
 SCHEDULER = f"--scheduler {shlex.quote(build.config.scheduler)}" if build.config.scheduler else ""

@@ -16,6 +16,7 @@ from farfield.app import (
     plan_command,
     result_commands,
     stage_commands,
+    workflow_folder,
 )
 from farfield.files.errors import InputError
 
@@ -32,7 +33,7 @@ app.add_typer(cast_commands.commands, name="cast")
 app.add_typer(locate_commands.commands, name="locate")
 app.add_typer(stage_commands.commands, name="stage")
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(plan_command.plan)
-for command in (result_commands.evaluate, result_commands.inspect, result_commands.retry):
+for command in (workflow_folder.init, result_commands.evaluate, result_commands.inspect, result_commands.retry):
     app.command()(command)
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-import farfield
+from farfield.app.workflow_folder import workflow_root
 from farfield.files.atomic import read_json
 from farfield.files.errors import InputError
 
@@ -46,7 +46,7 @@ def plan(
 
 
 def _dry_run(arguments: list[str]) -> dict[str, Any]:
-    own = [] if Path("Snakefile").exists() else ["--snakefile", str(Path(farfield.__file__).parents[2] / "Snakefile")]
+    own = [] if Path("Snakefile").exists() else ["--snakefile", str(workflow_root() / "Snakefile")]
     if not any(argument.startswith("--profile") for argument in arguments):
         own.append("--cores=all")  # the user's own, coming later, wins
     with tempfile.TemporaryDirectory() as folder:

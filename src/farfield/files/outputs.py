@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, TextIO
@@ -11,6 +12,7 @@ from farfield.files.atomic import atomic_path
 from farfield.files.errors import InputError
 
 if TYPE_CHECKING:
+    import netCDF4
     import xarray as xr
     from matplotlib.figure import Figure
 
@@ -78,9 +80,20 @@ def write_csv(target: Path, result: "xr.Dataset", columns: Sequence[str], remark
 
 
 def write_netcdf(target: Path, result: "xr.Dataset") -> None:
+    with atomic_path(target) as partial, netcdf_holding(partial, result):
+        pass
+
+
+@contextmanager
+def netcdf_holding(path: Path, result: "xr.Dataset") -> Iterator["netCDF4.Dataset"]:
+    """A new file, still open. `to_netcdf` would spend a third of a second on importing dask's scheduler."""
+    import netCDF4
+    from xarray.backends import NetCDF4DataStore
+
     unfilled = {name: result[name].encoding | {"_FillValue": None} for name in result.coords}
-    with NETCDF_LOCK, atomic_path(target) as partial:
-        result.to_netcdf(partial, engine="netcdf4", encoding=unfilled)
+    with NETCDF_LOCK, netCDF4.Dataset(path, "w") as file:
+        result.dump_to_store(NetCDF4DataStore(file, mode="w"), encoding=unfilled)
+        yield file
 
 
 def write_figure(target: Path, figure: "Figure") -> None:

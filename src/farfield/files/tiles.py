@@ -5,15 +5,15 @@ are worked on, and HDF5 handles finished bytes.
 """
 
 import zlib
+from functools import cache
 from pathlib import Path
 
 import h5py
-import netCDF4
 import numpy as np
 import xarray as xr
 
 from farfield.files.atomic import atomic_path
-from farfield.files.outputs import NETCDF_LOCK, write_netcdf
+from farfield.files.outputs import NETCDF_LOCK, netcdf_holding
 
 _TILE = 128
 
@@ -23,19 +23,23 @@ def write_mostly_zero(target: Path, result: xr.Dataset, name: str, fill_value: f
     variable = result[name]
     shape = 1, *(min(size, _TILE) for size in variable.shape[1:])
     tiles = _compressed_tiles(variable.values, shape)
-    with NETCDF_LOCK, atomic_path(target) as partial:
-        write_netcdf(partial, result.drop_vars(name))
-        with netCDF4.Dataset(partial, "a") as file:
+    with atomic_path(target) as partial:
+        with netcdf_holding(partial, result.drop_vars(name)) as file:
             storage = {"compression": "zlib", "complevel": 1, "shuffle": False, "chunksizes": shape, "endian": "little"}
             file.createVariable(name, "<f4", variable.dims, fill_value=fill_value, **storage).setncatts(variable.attrs)  # type: ignore[call-overload]
-        with h5py.File(partial, "r+") as file:
+        with NETCDF_LOCK, h5py.File(partial, "r+") as file:
             stored = file[name].id
             for corner, data in tiles.items():
                 stored.write_direct_chunk(corner, data)
 
 
+@cache
+def _empty_tile(shape: tuple[int, ...]) -> bytes:
+    return zlib.compress(np.zeros(shape, "<f4").data, 9)
+
+
 def _compressed_tiles(values: np.ndarray, shape: tuple[int, ...]) -> dict[tuple[int, int, int], bytes]:
-    empty, tiles = zlib.compress(np.zeros(shape, "<f4").data, 9), {}
+    empty, tiles = _empty_tile(shape), {}
     for layer, row in np.ndindex(len(values), -(-values.shape[1] // shape[1])):
         strip = values[layer, row * shape[1] : (row + 1) * shape[1]]
         filled = (strip != 0).any(axis=0)

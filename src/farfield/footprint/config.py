@@ -206,7 +206,9 @@ class FootprintConfig(Section):
             kept_hours = {*dataset.history_hours} & {*tested.history_hours}
             if model.architecture == "emulator":
                 if not (dataset.first_guess and tested.first_guess):
-                    raise ValueError(f"models.{name} is an emulator; set its dataset's first_guess to true")
+                    raise ValueError(
+                        f"models.{name} has the architecture emulator; set its dataset's first_guess to true"
+                    )
             elif lacking := {model.network.history_hours, *model.compared_history_hours} - kept_hours:
                 raise ValueError(
                     f"models.{name} asks for {min(lacking)} hours of history; add that to its dataset's history_hours"

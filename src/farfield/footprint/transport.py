@@ -72,7 +72,7 @@ def trace(frames: Frames, receptor: Receptor, cells: Cells, run: Run) -> Traced:
     times_s = weather.times_covering(end_s - run.minutes * STEP_S, end_s)
     random = random_stream(run.seed, receptor.name)
     row, column = weather.locate(receptor.latitude, receptor.longitude)
-    first_window = spare(weather.grid, weather.grid.window(row, row, column, column))
+    first_window = _spare(weather.grid, weather.grid.window(row, row, column, column))
     particles = release(frames, receptor, run.particles, random, first_window)
     particles["longitude"] = cells.own_longitude(receptor.longitude)
     seed = random.integers(2**64, dtype=np.uint64)
@@ -120,7 +120,7 @@ def _interval(
         return grid.window(rows.min(), rows.max(), columns.min(), columns.max())
 
     levels = len(LEVELS_M) if high or moving["layer"].max() + 4 > LOW_LEVELS else LOW_LEVELS
-    needed, ample = reach(0.5), spare(grid, reach(0.5, sum(ahead)))
+    needed, ample = reach(0.5), _spare(grid, reach(0.5, sum(ahead)))
     later, earlier = (frames.get(time_s, needed, ample, levels) for time_s in times_s)
     return interval_between(later, earlier, times_s, end_s, grid)
 
@@ -135,5 +135,5 @@ def interval_between(later: Frame, earlier: Frame, times_s: tuple[float, float],
     )
 
 
-def spare(grid: Grid, window: Window) -> Window:
+def _spare(grid: Grid, window: Window) -> Window:
     return grid.widened(window, max(round(_SPARE_M / grid.step_m), _SPARE_NODES))

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numba import njit
 
+from farfield.compiling import kernel
+
 _REFERENCE_K = 293.15
 _REFERENCE_PA = 101325.0
 _VISCOSITY_PA_S = 18.192e-6
@@ -45,7 +47,7 @@ def absorption_np_m(
     return _absorption(np.asarray(frequencies_hz, float), 10 ** np.stack(logarithms, axis=1), *air)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _absorption(
     frequencies: np.ndarray, fractions: np.ndarray, temperature: np.ndarray, pressure: np.ndarray, density: np.ndarray
 ) -> np.ndarray:

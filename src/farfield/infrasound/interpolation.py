@@ -4,10 +4,11 @@ The column's kernel shares this file because numba's cache does not notice edits
 """
 
 import numpy as np
-from numba import njit
+
+from farfield.compiling import kernel
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def slopes(levels: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Derivatives at the levels for values[profile, level], limited so that the cubic never overshoots."""
     result = np.empty_like(values)
@@ -23,7 +24,7 @@ def slopes(levels: np.ndarray, values: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@kernel(fastmath={"contract"}, error_model="numpy")
 def cubic(levels: np.ndarray, values: np.ndarray, slope: np.ndarray, points: np.ndarray) -> np.ndarray:
     """[value, derivative][point] of one profile at rising points. Both are held beyond the end levels."""
     result = np.empty((2, points.size))
@@ -40,7 +41,7 @@ def cubic(levels: np.ndarray, values: np.ndarray, slope: np.ndarray, points: np.
     return result
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def resample(levels: np.ndarray, values: np.ndarray, points: np.ndarray) -> np.ndarray:
     """values[profile, level] at rising points."""
     slope = slopes(levels, values)
@@ -50,7 +51,7 @@ def resample(levels: np.ndarray, values: np.ndarray, points: np.ndarray) -> np.n
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def column_index(
     speed: tuple,
     density: tuple,
@@ -83,7 +84,7 @@ def column_index(
     return index, gradient[0] / 2
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@kernel(fastmath={"contract"}, error_model="numpy")
 def resample_rows(levels: np.ndarray, values: np.ndarray, points: np.ndarray) -> np.ndarray:
     """`resample` in single precision, for very many rows: each point's weights are found once."""
     spacing, held = np.diff(levels), np.clip(points, levels[0], levels[-1])

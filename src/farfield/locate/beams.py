@@ -6,8 +6,8 @@ A slowness is [east, north] in s/km, and points to the source: a sensor at r hea
 import math
 
 import numpy as np
-from numba import njit
 
+from farfield.compiling import kernel
 from farfield.files.errors import InputError
 
 GREATEST_SLOWNESS_S_KM = 4.0
@@ -106,7 +106,7 @@ class Beams:
         return slopes, axes * (firm / np.where(firm, abs(bends), 1))[:, None] @ axes.mT
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _best_nodes(correlations: np.ndarray, lags: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """`correlations` is [lag, pair, window], and `lags` each pair's for a unit of slowness."""
     zero, pairs = len(correlations) // 2 + 0.5, len(lags)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from farfield.compiling import kernel
 from farfield.ocean import pdfs
 from farfield.ocean.environment import Scene
 from farfield.ocean.grid import Resolution, solve
@@ -50,7 +50,7 @@ def pdfs_in_box(baseline: Baseline, receivers: Receivers, box: dict[str, float])
     return area_statistics(baseline, receivers, box["length_m"], np.array([box["height_m"]]))[0]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _box_pdfs(
     bins: np.ndarray,
     wet: np.ndarray,

@@ -4,12 +4,12 @@ import cmath
 import math
 
 import numpy as np
-from numba import njit
 
+from farfield.compiling import kernel
 from farfield.ocean.section import LOSS_PER_DB_WAVELENGTH
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def bounce_loss_db(
     depth_m: np.ndarray, values: np.ndarray, frequency_hz: float, water_speed_m_s: float, angles: np.ndarray
 ) -> np.ndarray:

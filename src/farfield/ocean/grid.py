@@ -7,8 +7,8 @@ as the seabed wears the steep paths out.
 import math
 
 import numpy as np
-from numba import njit
 
+from farfield.compiling import kernel
 from farfield.files.errors import InputError
 from farfield.ocean.bottom_loss import bounce_loss_db
 from farfield.ocean.options import RESOLUTIONS, Resolution
@@ -131,7 +131,7 @@ def _step_kinds(
     return np.logical_and.accumulate(worn_out & gentle & (bounce_db > _REFLECTING_DB_A_BOUNCE), axis=1).sum(axis=1)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _lay_steps(
     start_m: float, range_m: float, block_m: float, lengths_m: np.ndarray, block_kinds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

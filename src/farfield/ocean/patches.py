@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from farfield.compiling import kernel
 from farfield.ocean.baseline import RANGE_STEP_M
 from farfield.ocean.config import Patch
 from farfield.ocean.grid import REFERENCE_SPEED_M_S
@@ -45,7 +46,7 @@ def _reflected(index: int, size: int) -> int:
     return index if index < size else 2 * size - 1 - index
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _gather(
     tl_db: np.ndarray,
     wet: np.ndarray,

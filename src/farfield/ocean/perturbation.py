@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
+from farfield.compiling import kernel
 from farfield.earth.grids import along_levels
 from farfield.earth.ocean_climatology import MONTH_SHIFTS
 from farfield.earth.seasons import DAYS_A_MONTH
@@ -179,7 +179,7 @@ def _internal_waves(scene: Scene, displacement_m: float) -> tuple[np.ndarray, tu
     return along_levels(middles_m, change, section.depth_m), (np.sin(phase), np.cos(phase))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_modes(speed: np.ndarray, modes: np.ndarray, sine: np.ndarray, cosine: np.ndarray, scale: np.ndarray) -> None:
     """speed += scale Σ modes[j − 1] sin(j phase), by Clenshaw's recurrence."""
     profiles, levels = speed.shape

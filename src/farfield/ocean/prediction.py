@@ -90,9 +90,9 @@ def tl_pdf(
     settings: dict[str, Any] = {"method": method, "model": path.name, "accuracy": accuracy}
     if emulated and _barely_traps(scene):
         sampling: dict[str, Any] = {"members": MEMBERS, "seed": seed, "accuracy": accuracy}
-        job = scene.environment, scene.frequency_hz, scene.source_depth_m
         grid: dict[str, Any] = {"range_step_m": range_step_m, "receiver_depth_m": receiver_depth_m}
-        pdf = tl_ensemble(*job, uncertainty=amplitudes, workers=workers, **grid, **sampling).pdf.values
+        grid |= {"uncertainty": amplitudes, "workers": workers}
+        pdf = tl_ensemble(scene.environment, scene.frequency_hz, scene.source_depth_m, **grid, **sampling).pdf.values
         how = f"Monte Carlo of {MEMBERS} synthetic realisations, as the emulator errs on a shelf with so slow a seabed"
         return request.result(pdf, settings | sampling | {"uncertainty": amplitudes.model_dump()}, how)
     if emulated:

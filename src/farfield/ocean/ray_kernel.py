@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from farfield.compiling import kernel
 
 DEPTH, TIME, SURFACE, FLOOR, STRENGTH = range(5)
 _TINY_M = 1e-7
@@ -11,7 +12,7 @@ _MOST_STEPS_A_KM = 100_000
 _FAINTEST_DB = 200.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _crossing_m(curvature: float, sine: float, cosine: float, gap_m: float, slope: float) -> float:
     """The range to the line that starts `gap_m` deeper and falls by `slope`, or infinity."""
     a, b = curvature * (1 + slope**2) / 2, slope * (curvature * gap_m + cosine) - sine
@@ -28,7 +29,7 @@ def _crossing_m(curvature: float, sine: float, cosine: float, gap_m: float, slop
     return nearest
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def trace(
     angles: np.ndarray,
     source_m: float,
@@ -117,7 +118,7 @@ def trace(
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def spread(found: np.ndarray, cell_m: float, cells: int) -> np.ndarray:
     """The strength in each [range, cell], from rays evenly spaced in angle. Cell k is centred k cells deep.
 

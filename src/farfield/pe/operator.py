@@ -9,8 +9,8 @@ needs half the nodes. Each column of M and D is scaled so that X is symmetric: a
 import math
 
 import numpy as np
-from numba import njit
 
+from farfield.compiling import kernel
 from farfield.pe.march import Operator, Probes
 
 # Series of 2 cos √t and of its first two derivatives, highest power first.
@@ -29,7 +29,7 @@ def smooth_medium_operator(index: np.ndarray, k0_dz: float, boundary_slope_dz: f
     return Operator(*fitted_bands(np.ascontiguousarray(index, np.complex128), k0_dz**2, boundary_slope_dz, centre))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@kernel(fastmath={"contract"}, error_model="numpy")
 def fitted_bands(index: np.ndarray, kappa: float, slope_dz: float, centre: float) -> tuple[np.ndarray, np.ndarray]:
     """`smooth_medium_operator` for compiled code, with kappa = (k0 dz)²."""
     nodes = index.size

@@ -28,67 +28,92 @@ from farfield.footprint.particles import (
 )
 
 LOST, _FAR = 1, 2  # in place of the minute that one left in: out of the weather, or well beyond the cells
-_REACH = 1.3  # of the grid's half width; few that go further come back
+REACH = 1.3  # of the grid's half width; few that go further come back
+RECEPTOR = np.dtype(
+    [
+        *((name, "f8") for name in ("time_s", "latitude", "longitude", "latitude_step", "longitude_step")),
+        ("seed", "u8"),
+        ("steps", "i8"),  # taken so far
+    ]
+)
 _TOP_LAYER = LOW_LEVELS - 2
 _CALLED = ("blending", "dilution", "draws", "emulator.knots", "levels", "particles", "weather.columns")
 
 
 @cached(*(f"farfield.footprint.{name}" for name in _CALLED))
 def advance(
-    bundle: np.ndarray,
-    minutes: np.ndarray,
-    seed: np.uint64,
+    bundles: np.ndarray,
+    receptors: np.ndarray,
+    ages_minutes: np.ndarray,
     weather: tuple,
-    layout: tuple[float, float, float, float, float, float],
+    later_s: float,
+    knots: tuple[float, float],
     sums: np.ndarray,
     box: np.ndarray,
-) -> int:
-    """Step between these ages, adding to `sums`, which are [row, column, channel] with a rim of one knot.
+) -> bool:
+    """Take every bundle's steps whose middles lie between two frames, or return False where more weather is needed.
 
-    Returns the number of steps taken, which falls short if the frames lack the next one's nodes. `box` then holds the
-    least and greatest row and column of that step. `weather` has the fields of an `Interval`, and `layout` the
-    receptor's longitude and latitude, a cell's size in each, the grid's half width in cells, and the knots' stretch.
+    `weather` has the fields of an `Interval`, whose minutes count back from `later_s`. `knots` are the grid's half
+    width in cells and their stretch. `sums` are [bundle, row, column, channel], with a rim of one knot. `box` is given
+    the least and greatest row and column that the bundles have come to.
     """
-    interval, order = Interval(*weather), np.empty(len(bundle), np.intp)
-    for step in range(len(minutes) - 1):
-        start, span = minutes[step], minutes[step + 1] - minutes[step]
-        share = interval.share + (start + 0.5 * (span + 1)) * interval.share_a_minute
-        _enclose(bundle, span, interval, box)
-        if box[0] > box[1]:
-            break
-        low, high = place_in(interval, box[0], box[2], share), place_in(interval, box[1], box[3], share)
-        if min(low.corners[0], low.corners[4], high.corners[0], high.corners[4]) < 0:
-            return step
-        rank_by_height(bundle["height_m"], order)
-        step_seed, kept = scrambled(seed, start), math.exp(-STEP_S * span / HORIZONTAL_SCALE_S)
-        for rank in range(len(bundle)):
-            p = bundle[order[rank]]
-            if p.left_in_minute:
-                continue
-            row, column = p.row + 0.5 * span * p.rows_a_step, p.column + 0.5 * span * p.columns_a_step
-            place = place_in(interval, row, column, share)
-            ground = blend(interval.later, interval.earlier, place.corners, place.weights, 0)
-            if math.isnan(ground[at.TERRAIN]):
-                p.left_in_minute = LOST
-                continue
-            x, y = p.longitude, p.latitude
-            foot, sampled_s, mixed = _step(p, interval, place, ground, start, span, kept, (step_seed, rank))
-            # The particles' rows are at the end of each minute.
-            share_of_step = (int(span * uniform(scrambled(step_seed, rank + 2**20))) + 1) / span
-            x = (x + share_of_step * (p.longitude - x) - layout[0]) / layout[2]
-            y = (y + share_of_step * (p.latitude - y) - layout[1]) / layout[3]
-            if max(abs(x), abs(y)) < layout[4]:
-                sampled = sampled_s / STEP_S
-                _add(
-                    sums,
-                    x,
-                    y,
-                    layout[5],
-                    (foot, sampled, sampled * (start + span) / 60, 1.0 * span * mixed, 1.0 * span),
-                )
-            elif not max(abs(x), abs(y)) < _REACH * layout[4]:
-                p.left_in_minute = _FAR
-    return len(minutes) - 1
+    interval, order, own, finished = Interval(*weather), np.empty(bundles.shape[1], np.intp), np.empty(4), True
+    box[::2], box[1::2] = math.inf, -math.inf
+    for index in range(len(bundles)):
+        bundle, receptor = bundles[index], receptors[index]
+        while receptor.steps < len(ages_minutes) - 1:
+            start = ages_minutes[receptor.steps]
+            span = ages_minutes[receptor.steps + 1] - start
+            minute = start + 0.5 * (span + 1) - (receptor.time_s - later_s) / STEP_S
+            share = interval.share + minute * interval.share_a_minute
+            _enclose(bundle, span, interval, own)
+            if own[0] > own[1]:
+                receptor.steps = len(ages_minutes)
+                break
+            low, high = place_in(interval, own[0], own[2], share), place_in(interval, own[1], own[3], share)
+            if share < -1e-9 or min(low.corners[0], low.corners[4], high.corners[0], high.corners[4]) < 0:
+                finished &= share < -1e-9
+                box[::2], box[1::2] = np.minimum(box[::2], own[::2]), np.maximum(box[1::2], own[1::2])
+                break
+            rank_by_height(bundle["height_m"], order)
+            _move(bundle, order, receptor, interval, share, start, span, knots, sums[index])
+            receptor.steps += 1
+    return finished
+
+
+@inlined
+def _move(
+    bundle: np.ndarray,
+    order: np.ndarray,
+    receptor: Any,
+    interval: Interval,
+    share: float,
+    start: int,
+    span: int,
+    knots: tuple[float, float],
+    sums: np.ndarray,
+) -> None:
+    seed, kept = scrambled(receptor.seed, start), math.exp(-STEP_S * span / HORIZONTAL_SCALE_S)
+    for rank in range(len(bundle)):
+        p = bundle[order[rank]]
+        if p.left_in_minute:
+            continue
+        place = place_in(interval, p.row + 0.5 * span * p.rows_a_step, p.column + 0.5 * span * p.columns_a_step, share)
+        ground = blend(interval.later, interval.earlier, place.corners, place.weights, 0)
+        if math.isnan(ground[at.TERRAIN]):
+            p.left_in_minute = LOST
+            continue
+        x, y = p.longitude, p.latitude
+        foot, sampled_s, mixed = _step(p, interval, place, ground, start, span, kept, (seed, rank))
+        # The particles' rows are at the end of each minute.
+        along = (int(span * uniform(scrambled(seed, rank + 2**20))) + 1) / span
+        x = (x + along * (p.longitude - x) - receptor.longitude) / receptor.longitude_step
+        y = (y + along * (p.latitude - y) - receptor.latitude) / receptor.latitude_step
+        if max(abs(x), abs(y)) < knots[0]:
+            sampled, minutes = sampled_s / STEP_S, np.float64(span)
+            _add(sums, x, y, knots[1], (foot, sampled, sampled * (start + span) / 60, minutes * mixed, minutes))
+        elif not max(abs(x), abs(y)) < REACH * knots[0]:
+            p.left_in_minute = _FAR
 
 
 @inlined

@@ -1,27 +1,28 @@
 """The first guess at a footprint: what a bundle of trajectories meets in the whole period's weather, on the knots."""
 
-from functools import lru_cache
+import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from farfield.earth.weather.grid import METRES_A_DEGREE
 from farfield.factory.seeds import random_stream
 from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
-from farfield.footprint.emulator.bundle import LOST, advance
+from farfield.footprint.emulator.bundle import LOST, REACH, RECEPTOR, advance
 from farfield.footprint.emulator.knots import knot_edges, stretch_of
 from farfield.footprint.frames import Frames
 from farfield.footprint.levels import LOW_LEVELS
 from farfield.footprint.options import GUESSED, TRAJECTORIES, knot_count
-from farfield.footprint.particles import STEP_S
+from farfield.footprint.particles import PARTICLE, STEP_S
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.release import release
-from farfield.footprint.transport import interval_between, spare
+from farfield.footprint.transport import interval_between
 
 _STEPS_AN_AGE, _LONGEST_STEP_MINUTES = 6, 15
+_SPARE_M = 30_000  # of weather, read ahead of the trajectories
 
 
-@lru_cache(8)
 def _ages_minutes(minutes: int) -> np.ndarray:
     """The edges of the steps, which lengthen as the knots widen."""
     ages = [0]
@@ -30,43 +31,65 @@ def _ages_minutes(minutes: int) -> np.ndarray:
     return np.array(ages)
 
 
-@lru_cache(8)
 def _scales(cells: int, cell_km: float) -> np.ndarray:
     widths_km = cell_km * np.diff(knot_edges(cells))
     return 1 / np.multiply.outer([*GUESSED.values()], TRAJECTORIES * np.outer(widths_km, widths_km)).astype(np.float32)
 
 
-def first_guess(frames: Frames, receptor: Receptor, cells: Cells, minutes: int) -> tuple[np.ndarray, float]:
-    """As [channel, row, column]: for each of `GUESSED`, ln(1 + its amount a square kilometre over its unit).
+class Guesser:
+    """First guesses on so many cells around each receptor. Each depends on its own receptor alone."""
 
-    With it comes the share of the trajectories that left the weather's domain while they were near the cells.
-    """
-    weather, grid, end_s = frames.weather, frames.weather.grid, seconds_of(receptor.time)
-    times_s, ages = weather.times_covering(end_s - minutes * STEP_S, end_s).tolist(), _ages_minutes(minutes)
-    row, column = weather.locate(receptor.latitude, receptor.longitude)
-    random, needed = random_stream(0, "guess", receptor.name), grid.window(row, row, column, column)
-    ample = spare(grid, needed)
-    bundle = release(frames, receptor, TRAJECTORIES, random, ample)
-    seed, box = random.integers(2**64, dtype=np.uint64), np.empty(4)
-    place = receptor.longitude, receptor.latitude, cells.longitude_step, cells.latitude_step
-    layout = tuple(map(float, (*place, cells.rows / 2, stretch_of(cells.rows))))
-    sums = np.zeros((knot_count(cells.rows) + 2, knot_count(cells.rows) + 2, len(GUESSED)), np.float32)
-    # A step belongs to the interval that holds its middle.
-    stops, done = np.searchsorted((ages[1:] + ages[:-1]) / 2, (end_s - np.array(times_s[-2::-1])) / STEP_S, "right"), 0
-    for later_s, earlier_s, stop in zip(times_s[:0:-1], times_s[-2::-1], stops.tolist(), strict=True):
-        while done < stop:
-            later, earlier = (frames.get(time_s, needed, ample, LOW_LEVELS) for time_s in (later_s, earlier_s))
-            interval = interval_between(later, earlier, (later_s, earlier_s), end_s, grid)
-            done += advance(bundle, ages[done : stop + 1], seed, tuple(interval), layout, sums, box)
-            if box[0] > box[1]:
-                break
-            needed = grid.window(*box.tolist())
-            ample = spare(grid, spare(grid, needed))
-        if box[0] > box[1] and done:
-            break
-    # The rim holds what was shared outwards, and nothing was shared in from beyond it.
-    sums[[1, -2]] += sums[[0, -1]]
-    sums[:, [1, -2]] += sums[:, [0, -1]]
-    cell_km = round(cells.latitude_step * METRES_A_DEGREE / 1000, 9)
-    guess = np.log1p(sums[1:-1, 1:-1].transpose(2, 0, 1) * _scales(cells.rows, cell_km), order="C")
-    return guess, np.count_nonzero(bundle["left_in_minute"] == LOST) / TRAJECTORIES
+    def __init__(self, frames: Frames, cells: int, cell_km: float, minutes: int) -> None:
+        self._frames, self._grid, self._cells, self._cell_km = frames, frames.weather.grid, cells, cell_km
+        self._scales = _scales(cells, cell_km)
+        self._ages, self._period_s = _ages_minutes(minutes), minutes * STEP_S
+        self._reach_rows = REACH * 500 * cells * cell_km / self._grid.step_m
+        self._spare_nodes = math.ceil(_SPARE_M / self._grid.step_m)
+
+    def cells_around(self, receptor: Receptor) -> Cells:
+        return Cells.around(receptor.latitude, receptor.longitude, self._cells, self._cell_km)
+
+    def __call__(self, receptors: Sequence[Receptor]) -> tuple[np.ndarray, np.ndarray]:
+        """As [receptor, channel, row, column]: for each of `GUESSED`, ln(1 + its amount a square km over its unit).
+
+        With them come the shares of the trajectories that left the weather's domain while they were near the cells.
+        """
+        knots = knot_count(self._cells) + 2
+        sums, lost = np.zeros((len(receptors), knots, knots, len(GUESSED)), np.float32), np.empty(len(receptors))
+        places = np.array(
+            [(*self._frames.weather.locate(each.latitude, each.longitude), seconds_of(each.time)) for each in receptors]
+        )
+        first, near = 0, (2 * self._reach_rows, 2 * self._reach_rows, self._period_s)
+        while first < len(receptors):
+            within = (abs(places[first:] - places[first]) <= near).all(axis=1)
+            some = slice(first, first + [*within, False].index(False))
+            lost[some], first = self._follow(receptors[some], places[some], sums[some]), some.stop
+        # The rim holds what was shared outwards, and nothing was shared in from beyond it.
+        sums[:, [1, -2]] += sums[:, [0, -1]]
+        sums[:, :, [1, -2]] += sums[:, :, [0, -1]]
+        scaled = np.multiply(sums[:, 1:-1, 1:-1].transpose(0, 3, 1, 2), self._scales, order="C")
+        return np.log1p(scaled, out=scaled), lost
+
+    def _follow(self, receptors: Sequence[Receptor], places: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """Neighbours in place and time go back through the weather together. `places` are rows, columns and times."""
+        frames, grid = self._frames, self._grid
+        (south, west, start_s), (north, east, end_s) = places.min(axis=0).tolist(), places.max(axis=0).tolist()
+        needed = grid.window(south, north, west, east)
+        ample = grid.widened(needed, self._spare_nodes)
+        bundles, states = np.empty((len(receptors), TRAJECTORIES), PARTICLE), np.empty(len(receptors), RECEPTOR)
+        for index, (each, time_s) in enumerate(zip(receptors, places[:, 2], strict=True)):
+            random, cells = random_stream(0, "guess", each.name), self.cells_around(each)
+            bundles[index] = release(frames, each, TRAJECTORIES, random, ample)
+            seed = random.integers(2**64, dtype=np.uint64)
+            states[index] = time_s, each.latitude, each.longitude, cells.latitude_step, cells.longitude_step, seed, 0
+        knots, box = (self._cells / 2, stretch_of(self._cells)), np.zeros(4)
+        for times_s in pairwise(frames.weather.times_covering(start_s - self._period_s, end_s)[::-1].tolist()):
+            finished = False
+            while not finished and box[0] <= box[1]:
+                later, earlier = (frames.get(time_s, needed, ample, LOW_LEVELS) for time_s in times_s)
+                weather = tuple(interval_between(later, earlier, times_s, times_s[0], grid))
+                finished = advance(bundles, states, self._ages, weather, times_s[0], knots, sums, box)
+                if box[0] <= box[1]:
+                    needed = grid.window(*box.tolist())
+                    ample = grid.widened(needed, self._spare_nodes)
+        return (bundles["left_in_minute"] == LOST).mean(axis=1)

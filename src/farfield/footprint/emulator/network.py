@@ -1,6 +1,6 @@
 """The emulator's network: a small U-Net on the knots, which turns a first guess into the particles' footprint."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -22,6 +22,7 @@ from farfield.learning.model_file import Card, read_card
 INPUTS = ("guess", "height_m", "latitude")
 _BLURS_KNOTS = (0.8, 2.0)
 _SOURCES = len(_BLURS_KNOTS) + 2  # a footprint is a mixture of the guess, its blurs and a floor
+_AT_ONCE = 6  # examples whose maps fit a core's cache
 _LEAST_TOTAL = 1e-4  # ppm per µmol m-2 s-1, below which a relative error means little
 
 
@@ -113,14 +114,14 @@ class Emulator(nn.Module):
         return to_cells @ (maps @ to_cells.T)
 
     @torch.inference_mode()
-    def emulate(self, batch: Batch) -> tuple[list[np.ndarray], np.ndarray]:
-        """The footprints, in ppm per µmol m-2 s-1, and the scale of each one's error in ln(concentration)."""
-        outline, feet = self({name: batch[name].to(self.maps.weight.device) for name in INPUTS}), []
-        for maps, total in zip(outline.maps, outline.total, strict=True):  # one at a time fits the cache
-            foot, filled = map(self.on_cells, maps)
-            foot.exp_().mul_(filled.gt_(0))
-            feet.append(foot.mul_(total / foot.sum().clamp(min=1e-9)).cpu().numpy())
-        return feet, outline.log_spread.exp().cpu().numpy()
+    def emulate(self, batch: Batch) -> Iterator[tuple[np.ndarray, float]]:
+        """Each footprint, in ppm per µmol m-2 s-1, and the scale of its error in ln(concentration)."""
+        for inputs in zip(*(batch[name].to(self.maps.weight.device).split(_AT_ONCE) for name in INPUTS), strict=True):
+            outline = self(dict(zip(INPUTS, inputs, strict=True)))
+            for maps, total, spread in zip(outline.maps, outline.total, outline.log_spread.exp().tolist(), strict=True):
+                foot, filled = map(self.on_cells, maps)
+                foot.exp_().mul_(filled.gt_(0))
+                yield foot.mul_(total / foot.sum().clamp(min=1e-9)).cpu().numpy(), spread
 
     def loss(self, batch: Batch) -> Tensor:
         """Of the outline, the logarithm, the shares of the total, the total, and the concentration with its spread."""

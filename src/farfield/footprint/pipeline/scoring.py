@@ -41,7 +41,7 @@ def footprints(
         log_foot, twin, u10, v10 = (batch[name].numpy() for name in extra)
         if isinstance(network, Emulator):
             guesses = [guessed_footprint(each, card["ranges"]) for each in batch["guess"].numpy()]
-            methods: dict[str, Any] = {"emulator": network.emulate(batch)[0], "guess": guesses}
+            methods: dict[str, Any] = {"emulator": [foot for foot, _ in network.emulate(batch)], "guess": guesses}
         else:
             methods = {"footnet": footprints_of(predict(network, batch).numpy(), card)}
         methods["plume"] = plume_footprints(u10, v10, card["ranges"], card["plume"])
@@ -69,7 +69,7 @@ def concentration_errors(network: Emulator, dataset: Dataset, chosen: np.ndarray
     found = []
     for batch in examples(dataset, chosen, card).batches(batch_size(card)):
         truths = unpacked(batch["log_foot"].numpy())
-        for sample, truth, foot, spread in zip(batch["sample"].tolist(), truths, *network.emulate(batch), strict=True):
+        for sample, truth, (foot, spread) in zip(batch["sample"].tolist(), truths, network.emulate(batch), strict=True):
             flux = patchy_flux(sample, len(truth), card["ranges"]["cell_km"])
             found.append((np.log(((foot * flux).sum() + 1e-9) / ((truth * flux).sum() + 1e-9)), spread))
     return np.transpose(found)

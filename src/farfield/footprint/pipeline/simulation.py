@@ -17,7 +17,7 @@ from farfield.files.errors import InputError
 from farfield.files.times import parse_time, seconds_of, time_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.config import FootprintConfig, FootprintDataset, Region
-from farfield.footprint.emulator.guess import first_guess
+from farfield.footprint.emulator.guess import Guesser
 from farfield.footprint.frames import Frames
 from farfield.footprint.inputs import input_cells, surface_fields
 from farfield.footprint.options import GENERATED
@@ -58,8 +58,8 @@ class FootprintSimulator(Simulator):
             twinned = (index + member) % recipe.twin_every == 0
             receptor, values = _traced(recipe, self._frames(), prepared, member, twinned)
         if recipe.first_guess:
-            minutes = Run(recipe.hours).minutes
-            values["guess"], _ = first_guess(self._frames(), receptor, _cells(recipe, receptor), minutes)
+            guesser = Guesser(self._frames(), recipe.cells, recipe.cell_km, Run(recipe.hours).minutes)
+            (values["guess"],), _ = guesser([receptor])
         return [values | _inputs(recipe, self.weather, receptor)]
 
     def _frames(self) -> Frames:

@@ -6,6 +6,7 @@ A cell's features rest on its own air and that of the cells before it, never on 
 import numpy as np
 from numba import njit
 
+from farfield.compiling import kernel
 from farfield.files.errors import InputError
 from farfield.infrasound.emulator.air import FINE_M, STATE_M, PathAir
 from farfield.infrasound.emulator.guide import guide_levels, repeats
@@ -47,7 +48,7 @@ def cell_features(air: PathAir) -> np.ndarray:
     return np.concatenate([np.arcsinh(_raw_features(*air)), guide_levels(air)], axis=2)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _raw_features(speed: np.ndarray, temperature: np.ndarray, log_pressure: np.ndarray) -> np.ndarray:
     features = np.empty((*speed.shape[:2], _FEATURES), np.float32)
     for path, cell in np.ndindex(speed.shape[:2]):

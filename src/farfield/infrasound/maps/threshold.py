@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from farfield.compiling import inner
+from farfield.compiling import inner, kernel
 
 LOG_TONNES = np.linspace(-4, 6, 201)  # the yields searched
 _HALVINGS = 13
@@ -21,7 +20,7 @@ class Criterion(NamedTuple):
     probability: float
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def thresholds(
     first_pair: np.ndarray, station: np.ndarray, needed: np.ndarray, criterion: Criterion, dropped: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

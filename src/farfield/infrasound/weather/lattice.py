@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
+from farfield.compiling import kernel
 from farfield.earth.geodesics import Track
 from farfield.earth.weather.grid import Grid
 from farfield.files.outputs import NETCDF_LOCK
@@ -64,7 +64,7 @@ def nodes_of(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> Track:
     return Track(*grid.position_of(rows, columns), np.zeros(len(rows)))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _weighted(values: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> np.ndarray:
     result = np.zeros((len(slots), values.shape[1]), np.float32)
     for point, corner in np.ndindex(slots.shape):

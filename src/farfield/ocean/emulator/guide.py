@@ -10,6 +10,7 @@ from statistics import NormalDist
 import numpy as np
 from numba import njit
 
+from farfield.compiling import kernel
 from farfield.earth.grids import along_levels
 from farfield.ocean.bottom_loss import bounce_loss_db
 from farfield.ocean.environment import Scene
@@ -83,7 +84,7 @@ def _reflected(scene: Scene, perturber: Perturber, profiles: np.ndarray) -> np.n
     return kept
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _trace(
     range_m: np.ndarray,
     floor_m: np.ndarray,

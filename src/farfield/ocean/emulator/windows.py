@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
+
+from farfield.compiling import kernel
 
 
 def window_sums(values: np.ndarray, centres: np.ndarray, windows: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -11,7 +12,7 @@ def window_sums(values: np.ndarray, centres: np.ndarray, windows: Sequence[tuple
     return _sums(np.ascontiguousarray(values, np.float32), centres.astype(np.int64), np.array(windows))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sums(values: np.ndarray, centres: np.ndarray, windows: np.ndarray) -> np.ndarray:
     kinds, ranges, columns = values.shape
     result, beyond = np.empty((len(windows), kinds, len(centres), columns), np.float32), np.zeros((ranges + 1, columns))
