@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-cluster lint schema benchmark
+.PHONY: install demo test test-whole test-cluster lint schema benchmark
 
 install: $(INSTALLED)
 
@@ -20,6 +20,9 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
+test-whole: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/whole
+
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest tests/cluster
 
@@ -35,6 +38,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/infrasound_speed.py $(if $(EPAPE),--epape "$(EPAPE)")
 	$(BIN)/python benchmarks/infrasound_emulator.py speed
 	$(BIN)/python benchmarks/ocean_speed.py $(if $(RAMGEO),--ramgeo "$(RAMGEO)")
+	$(BIN)/python benchmarks/footprint_emulator.py speed
 	$(BIN)/python benchmarks/cast_speed.py
 	$(BIN)/python benchmarks/locate_speed.py
 	$(BIN)/python benchmarks/footprint_speed.py $(if $(STILT),--stilt "$(STILT)")

@@ -27,9 +27,7 @@ def _requirement() -> str:
     """Farfield, from where this copy was installed. Its name alone would fetch whatever an index has under it."""
     origin = json.loads(distribution("farfield").read_text("direct_url.json") or "{}")
     if "url" not in origin:
-        raise InputError(
-            "--sdm conda: Farfield's origin is unknown; install it from a git URL, a wheel or a clone"
-        )
+        raise InputError("--sdm conda: Farfield's origin is unknown; install it from a git URL, a wheel or a clone")
     if "vcs_info" in origin:
         return f"{origin['vcs_info']['vcs']}+{origin['url']}@{origin['vcs_info']['commit_id']}"
     return "-e " * origin.get("dir_info", {}).get("editable", False) + origin["url"]

@@ -37,12 +37,17 @@ def times_s(path: Path, axis: netCDF4.Variable, values: np.ndarray | None = None
     """A time axis, or other values in its units, as seconds since 1970."""
     values = np.atleast_1d(axis[:] if values is None else values)
     try:
-        dates = netCDF4.num2date(values, units_of(axis), getattr(axis, "calendar", "standard"))
+        dates = netCDF4.num2date(values, units_of(axis), str(getattr(axis, "calendar", "standard")))
     except (ValueError, OverflowError):
         raise InputError(
             f"{path}: {axis.name} is in {units_of(axis)!r}; give units such as 'hours since 2020-01-01'"
         ) from None
-    stamps = np.array([date.isoformat() for date in np.asarray(dates).flat], "datetime64[ms]")
+    try:
+        stamps = np.array([date.isoformat() for date in np.ma.filled(dates, None).flat], "datetime64[ms]")
+    except (AttributeError, ValueError):
+        raise InputError(
+            f"{path}: {axis.name} has a missing value, or a day such as 30 February; use the standard calendar"
+        ) from None
     return np.rint(stamps.astype(float) / 1000).reshape(values.shape)
 
 

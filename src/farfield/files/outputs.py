@@ -66,12 +66,19 @@ def write_table(stream: TextIO, result: "xr.Dataset", columns: Sequence[str], re
     stream.write(",".join(columns) + "\n")
     order = max((result[name].dims for name in columns), key=len)
     arrays = [array.transpose(*order).values for array in xr.broadcast(*(result[name] for name in columns))]
+    arrays = [np.vectorize(_as_text, [object])(each) if each.dtype.kind in "OU" else each for each in arrays]
     arrays = [np.datetime_as_string(each, "s").astype(object) if each.dtype.kind == "M" else each for each in arrays]
     forms = ("%.3f" if name.endswith("_db") else "%.10g" for name in columns)
     row = ",".join("%s" if array.dtype == object else form for array, form in zip(arrays, forms, strict=True)) + "\n"
     for first in range(0, arrays[0].size, _ROWS_PER_WRITE):
         block = np.stack([array.flat[first : first + _ROWS_PER_WRITE] for array in arrays], axis=1)
         stream.write(row * len(block) % tuple(block.ravel().tolist()))
+
+
+def _as_text(name: str) -> str:
+    """One cell, which a spreadsheet does not run."""
+    name = re.sub(r"(^|;[\s\"]*)(?=[=+@-])", r"\1'", " ".join(name.split()))
+    return '"' + name.replace('"', '""') + '"' if re.search('[,;"#]', name) else name
 
 
 def write_csv(target: Path, result: "xr.Dataset", columns: Sequence[str], remarks: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from farfield.files.errors import InputError
 from farfield.files.text import parse_number, read_lines
 from farfield.files.times import parse_time
 
-_SEPARATORS = ",;\t| "
+_SEPARATORS, _MOST_TITLE_LINES, _LONGEST_LINE = ",;\t| ", 5000, 100_000
 _BACKWARDS = re.compile(r"[(\[](\W|_|deg(rees?)?)*(w|west|s|south)[)\]]", re.IGNORECASE)
 _BRACKETS = re.compile(r"\(.*\)|\[.*\]")
 
@@ -62,7 +62,9 @@ def read_table(
     names = {plain_name(spelling): name for name, others in columns.items() for spelling in (name, *others)}
     required = [*([name] for name in columns if name not in optional), *one_of]
     lines = read_lines(path)
-    for number, line in enumerate(lines):
+    if max(map(len, lines)) > _LONGEST_LINE:
+        raise InputError(f"{path}: has a line of over {_LONGEST_LINE:,} characters; give a table with a row a line")
+    for number, line in enumerate(lines[:_MOST_TITLE_LINES]):
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
             header = [names.get(plain_name(cell)) or names.get(plain_name(_BRACKETS.sub("", cell))) for cell in cells]

@@ -30,7 +30,8 @@ class MuonAdam(torch.optim.Adam):
                     state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
                 ahead = matrix.grad.lerp(state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
                 matrix.mul_(1 - rate * self._network.weight_decay)
-                matrix.sub_(_orthogonal(ahead.to(self._dtype)), alpha=rate * _ADAM_RMS * max(matrix.shape) ** 0.5)
+                step = _orthogonal(ahead.flatten(1).to(self._dtype))
+                matrix.sub_(step.reshape(matrix.shape), alpha=rate * _ADAM_RMS * max(step.shape) ** 0.5)
                 matrix.grad = None  # so that Adam passes it over
         super().step()
         return loss

@@ -1,6 +1,6 @@
 """What ERA5 and WRF share: netCDF files that join in time, and may each hold some of the variables."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from farfield.earth.weather.grid import Grid, Window
 from farfield.earth.weather.source import UPPER_AIR, Fields, Weather, name_files
+from farfield.earth.weather.units import require_unit
 from farfield.earth.windows import open_grids
 from farfield.files.errors import InputError
 from farfield.files.outputs import NETCDF_LOCK
@@ -16,6 +17,9 @@ from farfield.files.times import stamp
 
 
 class NetcdfWeather(Weather):
+    units: Mapping[str, str]  # the provider's, each with its variables
+    units_must_be_stated = False
+
     def __init__(self, paths: Sequence[Path]) -> None:
         self.name = name_files(paths)
         self._places: dict[str, dict[float, tuple[Path, str, int]]] = {}  # quantity → time → file, variable, position
@@ -29,6 +33,8 @@ class NetcdfWeather(Weather):
                 elif grid != self.grid:
                     raise InputError(f"{path}: has another grid than {paths[0]}; give files of one model and area")
                 for quantity, name in self._variables_of(file).items():
+                    for term in name.split(" + "):
+                        require_unit(file[term], self.units, self.units_must_be_stated)
                     if quantity == "u" and (first := winds_from.setdefault(min(times_s), path)) != path:
                         raise InputError(f"{path}: starts at the same time as {first}; give only one of them")
                     places = {time_s: (path, name, position) for position, time_s in enumerate(times_s)}

@@ -69,6 +69,8 @@ class _Block(nn.Module):
 class Emulator(nn.Module):
     """A batch holds the `INPUTS`; and for training, `log_foot`."""
 
+    weight_decay, gradient_limit = 0.02, 2.0
+
     def __init__(self, config: EmulatorConfig, cells: int, cell_km: float) -> None:
         super().__init__()
         self.cells, self.cell_km, widths = cells, cell_km, config.widths
@@ -81,6 +83,9 @@ class Emulator(nn.Module):
         self.maps = nn.Conv2d(widths[0], 4 * (_SOURCES + 1), 1)
         self.numbers = nn.Sequential(nn.Linear(widths[0] + widths[-1] + 1, 64), nn.SiLU(), nn.Linear(64, 2))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def matrices(self) -> list[Tensor]:
+        return [each for part in (self.down, self.up) for each in part.parameters() if each.ndim > 1]
 
     def forward(self, batch: Batch) -> Outline:
         guess = batch["guess"]
@@ -106,8 +111,11 @@ class Emulator(nn.Module):
             gain, log_spread = self.numbers(torch.cat(summary, dim=1)).unbind(1)
             outputs = pixel_shuffle(self.maps(maps), 2).contiguous()
             shape = (outputs[:, 1:] + nn.functional.pad(logs[:, 0], (0, 0, 0, 0, 0, 1))).logsumexp(dim=1)
+            shape = shape - shape.amax(dim=(1, 2), keepdim=True)  # or nothing would keep its level in range
             filled = 2 * outputs[:, 0] + logs[:, 0, 1] - 2
-        return Outline(torch.stack([shape, filled], dim=1), total * (gain / 4).tanh().exp(), log_spread - 3)
+        return Outline(
+            torch.stack([shape, filled], dim=1), total * (gain / 4).tanh().exp(), 3 * (log_spread / 3).tanh() - 2.5
+        )
 
     def on_cells(self, maps: Tensor) -> Tensor:
         to_cells = self._grid(maps).to_cells

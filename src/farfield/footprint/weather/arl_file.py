@@ -15,6 +15,7 @@ from typing import IO, Any
 
 import numpy as np
 from pyproj import Proj
+from pyproj.exceptions import ProjError
 
 from farfield.earth.weather.grid import EARTH_RADIUS_M, Grid, Window
 from farfield.files.errors import InputError
@@ -59,7 +60,7 @@ def read_index(path: Path) -> Index:
             return _index(path, stream)
         except InputError:
             raise
-        except (ValueError, IndexError, ZeroDivisionError):
+        except (ValueError, IndexError, ZeroDivisionError, ProjError):
             raise InputError(f"{path}: its first index record is truncated or damaged; download it again") from None
 
 
@@ -81,6 +82,10 @@ def _index(path: Path, stream: IO[bytes]) -> Index:
             records.setdefault((body[at : at + 4].decode(), level > 0), {})[max(level - 1, 0)] = record
             at, record = at + 8, record + 1
     grid = _grid(path, reals, rows, columns)
+    if min(rows, columns, len(levels)) < 2 or not (
+        np.isfinite([grid.x, grid.y, *levels]).all() and grid.dx > 0 < grid.dy
+    ):
+        raise ValueError("the grid is impossible")
     source, flag = body[:4].decode(), int(body[102:104])
     return Index(source, _time_s(label + body), grid, flag, reals[11], tuple(levels[1:]), records, record)
 
@@ -135,7 +140,10 @@ class ArlFile:
         for (name, _), found in zip(wanted, records["name"][numbers].tolist(), strict=True):
             if found != name.encode():
                 raise InputError(f"{self.path}: {name} is missing at {stamp(time_s)}; give a complete file")
-        exponent, precision, first = (records[key][numbers].astype(float)[:, None, None] for key, _ in _LABEL[2:])
+        try:
+            exponent, precision, first = (records[key][numbers].astype(float)[:, None, None] for key, _ in _LABEL[2:])
+        except ValueError:
+            raise InputError(f"{self.path}: a label at {stamp(time_s)} is damaged; download it again") from None
         columns, data = window.columns % self.index.grid.columns, records["data"]
         west, rows = columns.min(), slice(window.row, window.row_stop)
         sums = data[numbers, rows, west : columns.max() + 1].cumsum(axis=2, dtype=np.int32)[:, :, columns - west]
@@ -145,5 +153,5 @@ class ArlFile:
                 :, None
             ].astype(np.int32)
         steps = sums - 127 * (window.rows[:, None] + columns + 1)
-        values = first + steps * 2 ** (exponent - 7)
+        values = first + steps * 2 ** (exponent.clip(max=60) - 7)
         return np.where(abs(values) < precision, 0, values).astype(np.float32)

@@ -6,6 +6,8 @@ import numpy as np
 
 from farfield.earth.weather.grid import Geometry, Window
 from farfield.earth.weather.source import Fields, Needs, Weather
+from farfield.files.errors import InputError
+from farfield.files.times import stamp
 from farfield.footprint.weather.air import DRY_GAS_CONSTANT, GRAVITY, HEAT_CAPACITY, VAPOUR_BUOYANCY, dry_density
 
 SCREEN_M = 10.0
@@ -24,6 +26,12 @@ _TRANSPORT: Needs = {
     "10 m wind": [["u10", "v10"], []],
     "2 m temperature": [["t2"], []],
 }
+# The kernels trust what they are given: a wild value could keep a particle crossing layers for ever.
+_POSSIBLE = {"terrain": (-1000, 9000), "surface_pressure": (2e4, 1.2e5), "pressure": (1e-6, 1.3e5), "t2": (150, 400)}
+_POSSIBLE |= {"temperature": (100, 400), "altitude": (-3000, 2e5), "heat_flux": (-1e4, 1e4), "omega": (-1e3, 1e3)}
+_POSSIBLE |= dict.fromkeys(("u", "v", "w", "u10", "v10"), (-500, 500)) | {"boundary_layer": (-500, 3e4)}
+_POSSIBLE |= dict.fromkeys(("friction_velocity", "stress_x", "stress_y", "exchange"), (-100, 100))
+_POSSIBLE |= {"specific_humidity": (-0.1, 0.2), "relative_humidity": (-1, 5)}
 BOUNDARY_LAYER: Needs = {"boundary-layer height": [["boundary_layer"]]}
 
 
@@ -45,6 +53,7 @@ def transport_quantities(weather: Weather, with_boundary_layer: bool) -> list[st
 
 def read_columns(weather: Weather, time_s: float, window: Window, quantities: list[str], geometry: Geometry) -> Columns:
     fields = weather.read(time_s, window, quantities)
+    _require_possible(weather, time_s, fields)
     terrain_m, surface_pa, pressure_pa = fields["terrain"], fields["surface_pressure"], fields["pressure"]
     profiles = np.empty((7, len(pressure_pa) + 1, *terrain_m.shape), np.float32)
     height_m, u, v, rise, temperature_k, pressure, humidity = profiles[:, 1:]
@@ -64,6 +73,16 @@ def read_columns(weather: Weather, time_s: float, window: Window, quantities: li
     depth_m = fields.get("boundary_layer", np.zeros_like(terrain_m))
     surface = np.array([terrain_m, surface_pa, fields["heat_flux"], _friction(fields, profiles), depth_m], np.float32)
     return Columns(profiles, surface)
+
+
+def _require_possible(weather: Weather, time_s: float, fields: Fields) -> None:
+    for quantity, values in fields.items():
+        low, high = _POSSIBLE[quantity]
+        if (wild := (values < low) | (values > high)).any():
+            raise InputError(
+                f"{weather.name}: its {quantity.replace('_', ' ')} is {values[wild][0]:g} in SI units at "
+                f"{stamp(time_s)}, which cannot be; check the unit and fill value, or download it again"
+            )
 
 
 def _specific_humidity(fields: Fields) -> np.ndarray | float:

@@ -25,10 +25,12 @@ _SPELLINGS: dict[str, dict[str, float]] = {
     "specific_humidity": {"q": 1},
     "relative_humidity": {"r": 0.01},
 }
+_UNITS = {"m2/s2": "z z_surface", "m": "orog blh", "m/s": "u v u10 v10 10u 10v zust", "K": "t t2m 2t", "Pa": "sp"}
+_UNITS |= {"W/m2": "ishf", "J/m2": "sshf", "N/m2": "iews inss", "Pa/s": "w", "kg/kg": "q", "%": "r"}
 
 
 class Era5Weather(LevelWeather):
-    spellings = _SPELLINGS
+    spellings, units = _SPELLINGS, _UNITS
 
     def __init__(self, paths: Sequence[Path]) -> None:
         super().__init__(paths)

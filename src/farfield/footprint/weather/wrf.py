@@ -30,6 +30,8 @@ _VARIABLES = {
     "altitude": "PH + PHB",
     "specific_humidity": "QVAPOR",
 }
+_UNITS = {"m": "hgt pblh", "Pa": "psfc p pb", "m/s": "u v w u10 v10 ust", "K": "t t2", "W/m2": "hfx"}
+_UNITS |= {"m2/s2": "ph phb", "kg/kg": "qvapor"}
 _PROJECTIONS = {
     1: "lcc +lat_1={TRUELAT1} +lat_2={TRUELAT2} +lat_0={TRUELAT1}",
     2: "stere +lat_0={pole} +lat_ts={TRUELAT1}",
@@ -44,6 +46,7 @@ def is_wrf(file: netCDF4.Dataset) -> bool:
 
 class WrfWeather(NetcdfWeather):
     spellings = {quantity: {name: 1} for quantity, name in _VARIABLES.items()}  # noqa: RUF012
+    units = _UNITS
     winds_follow_grid = True
 
     def _grid_of(self, path: Path, file: netCDF4.Dataset) -> Grid:

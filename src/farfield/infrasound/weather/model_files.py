@@ -1,14 +1,11 @@
 """ERA5, WACCM and MERRA-2 netCDF, as columns of air at one time."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-import netCDF4
 import numpy as np
 
-from farfield.earth.axes import units_of
 from farfield.earth.weather.grid import Window
 from farfield.earth.weather.levels import LevelWeather
 from farfield.earth.weather.source import Fields, Needs
@@ -28,8 +25,7 @@ _SPELLINGS: dict[str, dict[str, float]] = {
     "surface_pressure": {"sp": 1, "ps": 1, "lnsp": 1},
     "specific_humidity": {"q": 1, "qv": 1},
 }
-# Each variable's unit, less any spaces, powers' marks and plus signs.
-_UNITS = {"t": "k|kelvin|degk", "u|v": "ms-1|m/s", "z|phis": "m2s-2|m2/s2", "z3|h": "m|gpm", "pl|sp|ps": "pa"}
+_UNITS = {"K": "t", "m/s": "u v", "m2/s2": "z phis", "m": "z3 h", "Pa": "pl sp ps"}
 _WINDOWS_BEFORE_ALL = 2
 
 
@@ -37,6 +33,7 @@ class ModelFiles(LevelWeather):
     """An index of the files. Profiles are 100 km apart, so a global grid is thinned to about a degree."""
 
     spellings, most_nodes, kinds = _SPELLINGS, 100_000, "ERA5, WACCM or MERRA-2"
+    units, units_must_be_stated = _UNITS, True
 
     def __init__(self, paths: Sequence[Path]) -> None:
         super().__init__(paths)
@@ -55,16 +52,6 @@ class ModelFiles(LevelWeather):
 
     def known_times_s(self, start_s: float, end_s: float) -> np.ndarray:
         return self.times_s
-
-    def _variables_of(self, file: netCDF4.Dataset) -> dict[str, str]:
-        found = super()._variables_of(file)
-        for name in found.values():
-            plain = re.sub(r"[\s*^+.]", "", units_of(file[name]).lower())
-            for names, units in _UNITS.items():
-                if re.fullmatch(names, name.lower()) and not re.fullmatch(units, plain):
-                    stated = f"is in {units_of(file[name])!r}" if plain else "has no units"
-                    raise InputError(f"{file.filepath()}: {name} {stated}; give it in {units.partition('|')[0]}")
-        return found
 
 
 class ModelSource:
