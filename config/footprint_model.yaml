@@ -6,7 +6,7 @@ footprint:
   datasets:
     global: &recipe
       sites:
-        count: 800
+        count: 200
       members: 16
       hours_between: 547
       region:
@@ -39,5 +39,5 @@ footprint:
       architecture: emulator
       start_from: null
       test_dataset: test
-      split: &split {held_out_sites: 0.01, held_out_times: 0.01, validation: 0.06, random_test: 0}
-      training: {max_epochs: 40, batch_size: 32, learning_rate: 0.003}
+      split: {held_out_sites: 0.01, held_out_times: 0.01, validation: 0.08, random_test: 0}
+      training: {max_epochs: 12, batch_size: 16, learning_rate: 0.002}

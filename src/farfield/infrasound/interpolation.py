@@ -12,15 +12,15 @@ from farfield.compiling import kernel
 def slopes(levels: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Derivatives at the levels for values[profile, level], limited so that the cubic never overshoots."""
     result = np.empty_like(values)
-    spacing = np.diff(levels)
     for profile in range(values.shape[0]):
-        secant = np.diff(values[profile]) / spacing
-        result[profile, 0], result[profile, -1] = secant[0], secant[-1]
+        result[profile, 0] = above = (values[profile, 1] - values[profile, 0]) / (levels[1] - levels[0])
         for i in range(1, levels.size - 1):
-            below, above = secant[i - 1], secant[i]
-            parabola = (below * spacing[i] + above * spacing[i - 1]) / (spacing[i - 1] + spacing[i])
+            lower_m, upper_m = levels[i] - levels[i - 1], levels[i + 1] - levels[i]
+            below, above = above, (values[profile, i + 1] - values[profile, i]) / upper_m
+            parabola = (below * upper_m + above * lower_m) / (lower_m + upper_m)
             limit = min(abs(below), abs(above), 0.5 * abs(parabola))
             result[profile, i] = (np.sign(below) + np.sign(above)) * limit
+        result[profile, -1] = above
     return result
 
 
@@ -47,7 +47,9 @@ def resample(levels: np.ndarray, values: np.ndarray, points: np.ndarray) -> np.n
     slope = slopes(levels, values)
     result = np.empty((values.shape[0], points.size))
     for profile in range(values.shape[0]):
-        result[profile] = cubic(levels, values[profile], slope[profile], points)[0]
+        curve = cubic(levels, values[profile], slope[profile], points)
+        for k in range(points.size):  # assigning an array takes seconds longer to compile
+            result[profile, k] = curve[0, k]
     return result
 
 
@@ -72,7 +74,8 @@ def column_index(
     c, alpha = cubic(*speed, held_m)[0], cubic(*absorption, held_m)[0]
     # ρ'' jumps at every level, so take its mean over each cell, from ρ'/ρ at the cell's edges.
     edges_m = np.empty(nodes_m.size + 1)
-    edges_m[0], edges_m[1:] = nodes_m[0], nodes_m + dz / 2
+    for i in range(edges_m.size):
+        edges_m[i] = nodes_m[i - 1] + dz / 2 if i else nodes_m[0]
     rho = cubic(*density, np.minimum(edges_m, top_m))
     gradient = rho[1] / rho[0]
     index = np.empty(nodes_m.size, np.complex128)

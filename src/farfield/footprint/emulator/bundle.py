@@ -73,7 +73,8 @@ def advance(
             low, high = place_in(interval, own[0], own[2], share), place_in(interval, own[1], own[3], share)
             if share < -1e-9 or min(low.corners[0], low.corners[4], high.corners[0], high.corners[4]) < 0:
                 finished &= share < -1e-9
-                box[::2], box[1::2] = np.minimum(box[::2], own[::2]), np.maximum(box[1::2], own[1::2])
+                for axis in (0, 2):
+                    box[axis], box[axis + 1] = min(box[axis], own[axis]), max(box[axis + 1], own[axis + 1])
                 break
             rank_by_height(bundle["height_m"], order)
             _move(bundle, order, receptor, interval, share, start, span, knots, sums[index])

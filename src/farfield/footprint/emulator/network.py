@@ -138,11 +138,12 @@ class Emulator(nn.Module):
         with torch.autocast(outline.maps.device.type, enabled=False):
             shape, logit = self.on_cells(_turned_back(outline.maps, symmetry)).unbind(1)
             filled, target = (batch["log_foot"] > 0).float(), batch["log_foot"] + LOG_FLOOR
-            truth, foot = filled * target.exp(), shape.exp() * logit.detach().sigmoid()
+            truth, foot = filled * target.exp(), shape.exp() * logit.detach().sigmoid().maximum(filled)
             scale = (outline.total + 1e-7) / (foot.sum(dim=(1, 2)) + 1e-9)
             logs, total = shape + scale.log()[:, None, None], truth.sum(dim=(1, 2))
             area = filled.sum(dim=(1, 2)) + 0.005 * self.cells**2
-            cells = binary_cross_entropy_with_logits(logit, filled, reduction="none")
+            weight = 1 + truth * (area / (total + 0.01))[:, None, None]  # the few cells at the receptor hold much
+            cells = weight * binary_cross_entropy_with_logits(logit, filled, reduction="none")
             cells = cells + filled * huber_loss(logs, target, reduction="none")
             mass = ((outline.total + _LEAST_TOTAL) / (total + _LEAST_TOTAL)).log()
             shares = (truth * (target - logs)).sum(dim=(1, 2)) + total * ((outline.total + 1e-7) / (total + 1e-7)).log()
