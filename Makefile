@@ -1,14 +1,15 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 14))
 
 .PHONY: install demo test test-whole test-cluster lint schema benchmark
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml envs/requirements.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Farfield needs Python 3.11 or later: make PYTHON=python3.11")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+$(INSTALLED): pyproject.toml envs/requirements.txt .python-version
+	@$(PYTHON) -c '$(NEW_ENOUGH)' || { echo "Farfield needs Python 3.14: make PYTHON=/path/to/python3.14"; exit 1; }
+	@$(BIN)/python -c '$(NEW_ENOUGH)' 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet -r envs/requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
 	touch $@

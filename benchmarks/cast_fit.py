@@ -41,7 +41,7 @@ def fit(casts, columns):
     torch.set_num_threads(1)  # the matrices are small
     each = [covariance.traits_of(column) for column in columns]
     traits = covariance.Traits(*map(_tensor, each[0][:2]), *map(_tensor, [*zip(*each, strict=True)][2:]))
-    true_c, true_salinity = np.swapaxes([*map(holdout.truth, casts, columns)], 0, 1)
+    true_c, true_salinity = np.swapaxes([*map(holdout.truth, casts, columns, strict=True)], 0, 1)
     atlas_c, atlas_salinity = (np.array([getattr(c, name) for c in columns]) for name in ("temperature_c", "salinity"))
     heat, salt = _tensor(true_c - atlas_c), _tensor(true_salinity - atlas_salinity)
     per_degree, per_salt = map(_tensor, leroy.speed_slopes(atlas_c, atlas_salinity, holdout.LEVELS_M))

@@ -3,7 +3,7 @@ name: farfield
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - -r requirements.txt

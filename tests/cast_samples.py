@@ -34,7 +34,7 @@ def edf_text(
     header |= {"Longitude": position[1], "Probe Type": probe, "Terminal Depth": "2000 m", "Depth Coeff. 2": rate}
     lines = ["// This is a MK21 EXPORT DATA FILE  (EDF)", *(f"{key:17}:  {value}" for key, value in header.items())]
     lines.append("Depth ({}) - Temperature (°{})".format(*units))
-    return "\r\n".join([*lines, *map("{:.1f}\t{:.2f}".format, depth_m, temperature_c), ""])
+    return "\r\n".join([*lines, *map("{:.1f}\t{:.2f}".format, depth_m, temperature_c, strict=True), ""])
 
 
 def write_xbt(path, **options):

@@ -160,7 +160,7 @@ def test_resumed_training_ends_exactly_as_unbroken_training(dataset, tmp_path, m
         with pytest.raises(MemoryError):
             fit(Noisy(steps=14), training, validation, config, 0, setup)
     assert fit(resumed := Noisy(steps=12), training, validation, config, 0, setup) == history
-    assert all(map(torch.equal, resumed.state_dict().values(), unbroken.state_dict().values()))
+    assert all(map(torch.equal, resumed.state_dict().values(), unbroken.state_dict().values(), strict=True))
     with (tmp_path / "curves/curves.csv").open() as file:
         assert [float(row["validation_loss"]) for row in csv.DictReader(file)] == [
             e["validation_loss"] for e in history

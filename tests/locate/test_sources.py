@@ -47,7 +47,9 @@ def test_the_papers_fusion_on_its_own_grids(reference_data):
     table = pd.read_csv(reference_data / "locate/detections/paper_uttr_bearings.csv", index_col=0)
     for row in pd.read_csv(reference_data / "locate/reference/paper_fusion.csv").itertuples():
         stations = table.loc[row.stations.split("+")]
-        detections = [*map(locate.Detection, stations.lat, stations.lon, stations[f"paper_{row.azimuths}_deg"])]
+        detections = [
+            *map(locate.Detection, stations.lat, stations.lon, stations[f"paper_{row.azimuths}_deg"], strict=True)
+        ]
         readings, steps = [Reading(each, 3.5, False) for each in detections], round(1 / row.grid_deg)
         # The reference's coarse grid ends at 115.5 W, which cuts its open regions.
         limits = ((40, 42.5), (-114, -111)) if steps > 10 else ((39, 43), (-115.5, -110))

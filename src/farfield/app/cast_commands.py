@@ -49,7 +49,7 @@ def show(
     print("\n\n".join(text for _, text in described))
 
 
-def _described(cast: "Cast") -> tuple[dict[str, Any], str]:
+def _described(cast: Cast) -> tuple[dict[str, Any], str]:
     import numpy as np
 
     from farfield.casts.cleaning import sieved
@@ -147,6 +147,6 @@ def merge(
     print(f"merged {merged} casts", file=sys.stderr)
 
 
-def _say_cleaning(profile: "xr.Dataset") -> None:
+def _say_cleaning(profile: xr.Dataset) -> None:
     for line in filter(None, profile.cleaning.split("; ")):
         print(f"{profile.cast}: {line}", file=sys.stderr)

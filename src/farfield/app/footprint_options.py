@@ -29,7 +29,7 @@ class ReceptorOptions:
         Path | None, Option(help="Or a table with time, latitude, longitude and height_m.", rich_help_panel=_WHERE)
     ] = None
 
-    def read(self, **more: Any) -> list["Receptor"]:
+    def read(self, **more: Any) -> list[Receptor]:
         """`more` describes a single receptor further."""
         if self.receptors is None and self.receptor is not None and self.time is not None:
             return [footprint.Receptor(*self.receptor, self.time, **more)]

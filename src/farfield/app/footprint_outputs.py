@@ -29,7 +29,7 @@ class FootprintWriter:
         for target in () if self._in_folder else targets:
             outputs.check_output(target, SUFFIXES, inputs)
 
-    def __call__(self, result: "xr.Dataset") -> dict[str, Any]:
+    def __call__(self, result: xr.Dataset) -> dict[str, Any]:
         for target in [self._targets[0] / f"{result.receptor}_foot.nc"] if self._in_folder else self._targets:
             match target.suffix.lower():
                 case ".nc":
@@ -75,7 +75,7 @@ def say_footprints(written: Sequence[dict[str, Any]]) -> None:
     print(*lines, written[0]["comment"], sep="\n", file=sys.stderr)
 
 
-def inversion_summary(result: "xr.Dataset") -> dict[str, Any]:
+def inversion_summary(result: xr.Dataset) -> dict[str, Any]:
     scalars = ("reduced_chi_squared", "degrees_of_freedom", "background_offset", "background_offset_sd")
     known = result.share_off_grid.dropna("observation")
     return {

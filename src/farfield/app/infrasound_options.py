@@ -44,7 +44,7 @@ class Globe:
     date: Annotated[str | None, Option(help="UTC, as 2021-01-15T18:00.", rich_help_panel=_AIR)] = None
     extend: Extend = False
 
-    def weather(self, names: list[str]) -> tuple["Weather", list[Path]]:
+    def weather(self, names: list[str]) -> tuple[Weather, list[Path]]:
         """And the files that it is read from."""
         if _is_climatology(names):
             if self.date is None:
@@ -62,7 +62,7 @@ class Air(Globe):
         int | None, Option(help="Add one random day's large-scale perturbation to climatology.", rich_help_panel=_AIR)
     ] = None
 
-    def open(self, names: list[str], is_mapped: bool = False) -> tuple["Atmosphere", list[Path]]:
+    def open(self, names: list[str], is_mapped: bool = False) -> tuple[Atmosphere, list[Path]]:
         """The atmosphere, and the files that it was read from. On a map, a profile too has a place."""
         if _is_climatology(names) and (self.lat is None or self.lon is None or self.date is None):
             raise InputError("climatology needs a place and a time; give --lat, --lon and --date")
@@ -116,7 +116,7 @@ def check_loss_outputs(
         check_plottable(count_of(azimuths), count_of(frequencies), field)
 
 
-def remarks_on(result: "xr.Dataset", unit: str = "") -> list[str]:
+def remarks_on(result: xr.Dataset, unit: str = "") -> list[str]:
     single = [name for name in ("azimuth_deg", "frequency_hz") if name in result.coords and name not in result.dims]
     ground = [f"ground_altitude_m: {result.ground_altitude_m:g}"] if "ground_altitude_m" in result.attrs else []
     return [
@@ -129,7 +129,7 @@ def remarks_on(result: "xr.Dataset", unit: str = "") -> list[str]:
     ]
 
 
-def write_loss(result: "xr.Dataset", targets: list[Path] | None) -> None:
+def write_loss(result: xr.Dataset, targets: list[Path] | None) -> None:
     values = ["height_km", "field_tl_db"] if "field_tl_db" in result else ["smoothed_tl_db", "tl_low_db", "tl_high_db"]
     columns = ["range_km", "tl_db", *(name for name in values if name in result)]
     columns += [name for name in ("azimuth_deg", "frequency_hz") if name in result.dims]

@@ -47,7 +47,7 @@ class Site:
         text = os.environ.get("FARFIELD_MAX_HOURS") or "24"
         try:
             self.most_minutes = max(round(60 * float(text)), 1)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             raise InputError(f"FARFIELD_MAX_HOURS is {text!r}; give a number of hours") from None
 
     def needs(self, rule: str, wildcards: Mapping[str, str]) -> Needs:

@@ -105,7 +105,7 @@ def optional_list(text: str | None, option: str) -> list[float] | None:
     return None if text is None else number_list(text, option)
 
 
-def open_environment(ramgeo: Path | None, place: Place, bearing: float | None, data: Data) -> "Environment | Ramgeo":
+def open_environment(ramgeo: Path | None, place: Place, bearing: float | None, data: Data) -> Environment | Ramgeo:
     if ramgeo is None:
         return ocean.build_environment(place.lat, place.lon, bearing, place.date, place.range_km, **data.given())
     if data.given() or place != Place() or bearing is not None:

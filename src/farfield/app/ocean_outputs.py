@@ -26,7 +26,7 @@ def checked(
     return targets or []
 
 
-def write_loss(result: "xr.Dataset", targets: list[Path], field: bool) -> None:
+def write_loss(result: xr.Dataset, targets: list[Path], field: bool) -> None:
     from farfield.ocean.ramgeo_output import write_tl_grid, write_tl_line
 
     table, columns = result, ["range_m", "tl_db"]
@@ -39,7 +39,7 @@ def write_loss(result: "xr.Dataset", targets: list[Path], field: bool) -> None:
             writer(target, result)
 
 
-def write_pdfs(result: "xr.Dataset", targets: list[Path]) -> None:
+def write_pdfs(result: xr.Dataset, targets: list[Path]) -> None:
     table = result[["range", "depth"]]
     table = table.assign(
         _columns(result, "tl_percentile_db", "tl_p{:g}_db") | _columns(result, "in_end_bin", "p{:g}_in_end_bin")
@@ -49,7 +49,7 @@ def write_pdfs(result: "xr.Dataset", targets: list[Path]) -> None:
     _write(result, table, ["range_m", "depth_m", *map(str, table)], targets, "in dB re 1 m; nan is in the seabed")
 
 
-def write_rays(result: "xr.Dataset", targets: list[Path], field: bool) -> None:
+def write_rays(result: xr.Dataset, targets: list[Path], field: bool) -> None:
     rays = ["launch_deg", "range_m", "ray_depth_m", "travel_time_s", "surface_bounces", "floor_bounces"]
     columns = ["cast_method"] * ("cast_method" in result.dims) + (
         ["range_m", "depth_m", "incoherent_tl_db"] if field else rays
@@ -57,7 +57,7 @@ def write_rays(result: "xr.Dataset", targets: list[Path], field: bool) -> None:
     _write(result, result, columns, targets, "with loss in dB re 1 m; nan is where no ray arrives")
 
 
-def write_map(result: "xr.Dataset", targets: list[Path], ranges: Path | None) -> None:
+def write_map(result: xr.Dataset, targets: list[Path], ranges: Path | None) -> None:
     levels = result[["level_db"]].assign(_columns(result, "level_percentile_db", "level_p{:g}_db"))
     columns = ["bearing_deg", "range_m", "latitude", "longitude", *map(str, levels)]
     _write(result, levels, columns, targets, "in dB re 1 µPa; nan is on land or in the seabed")
@@ -69,12 +69,12 @@ def write_map(result: "xr.Dataset", targets: list[Path], ranges: Path | None) ->
         outputs.write_csv(ranges, table, ["threshold_db", "bearing_deg", *map(str, table)], remarks)
 
 
-def _columns(result: "xr.Dataset", name: str, pattern: str, axis: str = "percentile") -> dict[str, "xr.DataArray"]:
+def _columns(result: xr.Dataset, name: str, pattern: str, axis: str = "percentile") -> dict[str, xr.DataArray]:
     values = result[axis].values if name in result else ()
     return {pattern.format(value): result[name].sel({axis: value}, drop=True) for value in values}
 
 
-def _remarks(result: "xr.Dataset", meaning: str) -> list[str]:
+def _remarks(result: xr.Dataset, meaning: str) -> list[str]:
     from farfield.ocean.results import SOURCE_KEYS
 
     return [
@@ -84,5 +84,5 @@ def _remarks(result: "xr.Dataset", meaning: str) -> list[str]:
     ]
 
 
-def _write(result: "xr.Dataset", table: "xr.Dataset", columns: list[str], targets: list[Path], meaning: str) -> None:
+def _write(result: xr.Dataset, table: xr.Dataset, columns: list[str], targets: list[Path], meaning: str) -> None:
     outputs.write_each(targets, result, table, columns, _remarks(result, meaning), lambda: ocean.plot(result))

@@ -79,7 +79,7 @@ def _for_torch(settings: Path, threads: int | None, gpus: int) -> dict[str, Any]
     return frozen
 
 
-def _checkpoint(output: Path, dataset: Path, *deciding: Any) -> "Checkpoint":
+def _checkpoint(output: Path, dataset: Path, *deciding: Any) -> Checkpoint:
     from farfield.factory.store import open_dataset
     from farfield.learning.checkpoints import Checkpoint
 

@@ -20,7 +20,7 @@ class Binned:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, levels_m: np.ndarray, depth_m: np.ndarray, values: np.ndarray) -> "Binned":
+    def of(cls, levels_m: np.ndarray, depth_m: np.ndarray, values: np.ndarray) -> Binned:
         known = np.isfinite(values)
         bins = np.searchsorted((levels_m[1:] + levels_m[:-1]) / 2, depth_m[known])
         counts = np.bincount(bins)

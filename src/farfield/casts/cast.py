@@ -78,7 +78,7 @@ class Cast:
 
     def placed(
         self, latitude: float | None = None, longitude: float | None = None, time: str | date | None = None
-    ) -> "Cast":
+    ) -> Cast:
         """With whichever of these are given in place of the file's."""
         if latitude is not None:
             require_between("the latitude", latitude, -90, 90, "degrees")
@@ -87,7 +87,7 @@ class Cast:
         given = {"latitude": latitude, "longitude": longitude, "time": None if time is None else parse_time(time)}
         return replace(self, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
 
-    def filled(self, latitude: float | None, longitude: float | None, time: str | date | None) -> "Cast":
+    def filled(self, latitude: float | None, longitude: float | None, time: str | date | None) -> Cast:
         """With these only where the file states none."""
         return self.placed(latitude, longitude, time).placed(self.latitude, self.longitude, self.time)
 

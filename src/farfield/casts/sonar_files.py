@@ -34,7 +34,7 @@ def write_svp(target: str | Path, profile: xr.Dataset) -> None:
 
 def _write(target: str | Path, header: str, depth_m: np.ndarray, speed_m_s: np.ndarray) -> None:
     """Levels are at least 5 cm apart, so rounding repeats no depth, which a sonar would refuse."""
-    write_text(Path(target), "\n".join([header, *map("{:.2f} {:.2f}".format, depth_m, speed_m_s), ""]))
+    write_text(Path(target), "\n".join([header, *map("{:.2f} {:.2f}".format, depth_m, speed_m_s, strict=True), ""]))
 
 
 def _time(profile: xr.Dataset) -> datetime:

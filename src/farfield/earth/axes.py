@@ -38,13 +38,15 @@ def times_s(path: Path, axis: netCDF4.Variable, values: np.ndarray | None = None
     values = np.atleast_1d(axis[:] if values is None else values)
     try:
         dates = netCDF4.num2date(values, units_of(axis), str(getattr(axis, "calendar", "standard")))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             f"{path}: {axis.name} is in {units_of(axis)!r}; give units such as 'hours since 2020-01-01'"
         ) from None
     try:
-        stamps = np.array([date.isoformat() for date in np.ma.filled(dates, None).flat], "datetime64[ms]")
-    except (AttributeError, ValueError):
+        stamps = np.array(
+            [date.isoformat() for date in np.ma.filled(np.ma.asarray(dates), None).flat], "datetime64[ms]"
+        )
+    except AttributeError, ValueError:
         raise InputError(
             f"{path}: {axis.name} has a missing value, or a day such as 30 February; use the standard calendar"
         ) from None

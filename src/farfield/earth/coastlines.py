@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def draw_coastlines(axes: "Axes", x: np.ndarray, y: np.ndarray, latitude: np.ndarray, longitude: np.ndarray) -> None:
+def draw_coastlines(axes: Axes, x: np.ndarray, y: np.ndarray, latitude: np.ndarray, longitude: np.ndarray) -> None:
     """On any projection: the plot's coordinates of a mesh, and where on the globe each of its points is."""
     from matplotlib.patheffects import withStroke
 

@@ -26,7 +26,7 @@ class Water:
     salinity: np.ndarray
     seasonal_change_c: np.ndarray
 
-    def at(self, points: slice) -> "Water":
+    def at(self, points: slice) -> Water:
         return Water(self.temperature_c[points], self.salinity[points], self.seasonal_change_c[:, points])
 
 

@@ -112,7 +112,7 @@ def _nearest_in_time(grid: Gridded, file: netCDF4.Dataset, time: datetime) -> _F
         else:
             dates = np.array(netCDF4.num2date(np.ravel(axis[:]), axis.units, getattr(axis, "calendar", "standard")))
             days = np.array([abs(date - type(date)(*time.timetuple()[:4])).total_seconds() / 86400 for date in dates])
-    except (AttributeError, IndexError, ValueError):
+    except AttributeError, IndexError, ValueError:
         raise InputError(f"{grid.path}: cannot read {times[0]}; give it units such as hours since 2000-01-01") from None
     return _Field(grid.path, grid.name, dict.fromkeys(at, int(days.argmin())), float(days.min()))
 

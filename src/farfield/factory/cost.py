@@ -37,7 +37,7 @@ class Work:
     trains: bool = False
     host_mb: float = 0
 
-    def repeated(self, times: float) -> "Work":
+    def repeated(self, times: float) -> Work:
         """In one process, which starts once."""
         more = {name: count * (1 if "start" in name else times) for name, count in self.operations.items()}
         return replace(self, operations=more, gpu_s=self.gpu_s * times)
@@ -66,7 +66,7 @@ class Rates:
         try:
             known = read_json(CALIBRATION)["slowness"] if self.calibrated else dict.fromkeys(FAMILIES, 1)
             self._slowness = {family: float(known[family]) for family in FAMILIES}
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise InputError(f"{CALIBRATION}: is not a calibration; delete it") from None
 
     def seconds(self, counts: Mapping[str, float]) -> float:

@@ -5,20 +5,18 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from farfield.files.errors import InputError
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Workers: TypeAlias = "int | Client | None"  # a number of threads, a cluster, or every core
+type Workers = int | Client | None  # a number of threads, a cluster, or every core
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def worker_count(workers: Workers) -> int:
@@ -42,7 +40,9 @@ def _blas_pools() -> Any:
     return ThreadpoolController()
 
 
-def fan_out(task: Callable[[Item], Result], items: Sequence[Item], workers: Workers = None) -> list[Result]:
+def fan_out[Item, Result](
+    task: Callable[[Item], Result], items: Sequence[Item], workers: Workers = None
+) -> list[Result]:
     """`task` applied to each item, started in order. A cluster runs a lost worker's tasks again.
 
     Threads suffice because the kernels release the GIL. Tasks must hold `NETCDF_LOCK` to touch a netCDF file.
@@ -72,7 +72,7 @@ def workers_at(scheduler: str | None, threads: int | None) -> Iterator[Workers]:
 
     try:
         client = Client(scheduler, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"scheduler: nothing answers at {scheduler}; start `dask scheduler`, or unset it") from None
     with client:
         if not client.nthreads():

@@ -18,7 +18,7 @@ def unit_hash(*identity: int | str) -> float:
     return identity_hash(*identity) / 2**128
 
 
-def random_stream(seed: int, *identity: int | str) -> "np.random.Generator":
+def random_stream(seed: int, *identity: int | str) -> np.random.Generator:
     import numpy as np  # the Snakefile imports this module
 
     return np.random.default_rng(identity_hash(seed, *identity))

@@ -35,17 +35,17 @@ class Shard:
         return len(self.sites) * len(self.members)
 
     @classmethod
-    def named(cls, name: str) -> "Shard":
+    def named(cls, name: str) -> Shard:
         match = _NAME.fullmatch(name)
         if match is None:
             raise InputError(f"{name}: not a shard's name; write it as sites-00000-00015_members-0-9")
         first_site, last_site, first_member, last_member = map(int, match.groups()[:4])
         return cls(range(first_site, last_site + 1), range(first_member, last_member + 1), match[5] or "")
 
-    def within(self, other: "Shard") -> "Shard":
+    def within(self, other: Shard) -> Shard:
         return Shard(_common(self.sites, other.sites), _common(self.members, other.members))
 
-    def without(self, other: "Shard") -> list["Shard"]:
+    def without(self, other: Shard) -> list[Shard]:
         common = self.within(other)
         if not common.size:
             return [self]

@@ -169,7 +169,7 @@ def _attempt(recipe: bytes, task: tuple[int, int]) -> _Block | Failure:
     simulator = _simulator(recipe)
     try:
         return simulator.samples(*task)
-    except (MemoryError, OSError):
+    except MemoryError, OSError:
         raise  # the machine's fault, not the sample's: a retry of the job may mend it
     except Exception as error:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

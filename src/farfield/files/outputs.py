@@ -32,11 +32,11 @@ def check_output(target: Path, suffixes: Sequence[str], inputs: Iterable[Path] =
 
 def write_each(
     targets: Sequence[Path],
-    result: "xr.Dataset",
-    table: "xr.Dataset",
+    result: xr.Dataset,
+    table: xr.Dataset,
     columns: Sequence[str],
     remarks: Sequence[str],
-    draw: Callable[[], "Figure"] | None = None,
+    draw: Callable[[], Figure] | None = None,
 ) -> None:
     """The table's columns to a .csv, the result to a .nc and the drawing to a .png. With no target, print CSV."""
     if not targets:
@@ -51,11 +51,11 @@ def write_each(
                 write_figure(target, draw())
 
 
-def settings_remark(result: "xr.Dataset") -> str:
+def settings_remark(result: xr.Dataset) -> str:
     return f"settings: {result.config}".replace('"', "").replace(",", "")
 
 
-def write_table(stream: TextIO, result: "xr.Dataset", columns: Sequence[str], remarks: Iterable[str]) -> None:
+def write_table(stream: TextIO, result: xr.Dataset, columns: Sequence[str], remarks: Iterable[str]) -> None:
     """One CSV row for each point of the named variables and coordinates, below `#` remarks."""
     import numpy as np
     import xarray as xr
@@ -81,18 +81,18 @@ def _as_text(name: str) -> str:
     return '"' + name.replace('"', '""') + '"' if re.search('[,;"#]', name) else name
 
 
-def write_csv(target: Path, result: "xr.Dataset", columns: Sequence[str], remarks: Iterable[str]) -> None:
+def write_csv(target: Path, result: xr.Dataset, columns: Sequence[str], remarks: Iterable[str]) -> None:
     with atomic_path(target) as partial, partial.open("w", encoding="utf-8") as stream:
         write_table(stream, result, columns, remarks)
 
 
-def write_netcdf(target: Path, result: "xr.Dataset") -> None:
+def write_netcdf(target: Path, result: xr.Dataset) -> None:
     with atomic_path(target) as partial, netcdf_holding(partial, result):
         pass
 
 
 @contextmanager
-def netcdf_holding(path: Path, result: "xr.Dataset") -> Iterator["netCDF4.Dataset"]:
+def netcdf_holding(path: Path, result: xr.Dataset) -> Iterator[netCDF4.Dataset]:
     """A new file, still open. `to_netcdf` would spend a third of a second on importing dask's scheduler."""
     import netCDF4
     from xarray.backends import NetCDF4DataStore
@@ -103,6 +103,6 @@ def netcdf_holding(path: Path, result: "xr.Dataset") -> Iterator["netCDF4.Datase
         yield file
 
 
-def write_figure(target: Path, figure: "Figure") -> None:
+def write_figure(target: Path, figure: Figure) -> None:
     with atomic_path(target) as partial:
         figure.savefig(partial, dpi=110)

@@ -16,7 +16,7 @@ def parse_time(value: str | date, name: str = "date") -> datetime:
         # Two readings that differ in every assumption agree only if the text needs none.
         first = parser.parse(text, dayfirst=False, default=datetime(2000, 1, 1), tzinfos=_offset_s)
         second = parser.parse(text, dayfirst=not year_first, default=datetime(2004, 3, 3), tzinfos=_offset_s)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"{name} is {text!r}, which is not a date; write it as 2021-01-15T18:00, in UTC") from None
     if first != second or not re.search(r"\d{4}", text):
         raise InputError(

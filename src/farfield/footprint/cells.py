@@ -22,7 +22,7 @@ class Cells:
     rows: int
 
     @classmethod
-    def between(cls, west: float, east: float, south: float, north: float, step_deg: float) -> "Cells":
+    def between(cls, west: float, east: float, south: float, north: float, step_deg: float) -> Cells:
         for name, value in (("west", west), ("east", east)):
             require_between(f"the grid's {name} edge", value, -360, 360, "degrees")
         for name, value in (("south", south), ("north", north)):
@@ -42,7 +42,7 @@ class Cells:
         )
 
     @classmethod
-    def around(cls, latitude: float, longitude: float, count: int, cell_km: float) -> "Cells":
+    def around(cls, latitude: float, longitude: float, count: int, cell_km: float) -> Cells:
         """Square cells, `count` each way, centred on a place."""
         step = 1000 * cell_km / METRES_A_DEGREE
         if abs(latitude) + step * count / 2 > 89:

@@ -80,8 +80,8 @@ class Costs:
     def _emulators_size(self, widths: list[int]) -> Size:
         knots = [self.knots / 4 ** (level + 1) for level in range(len(widths))]
         weights = [40 * width**2 for width in widths]
-        multiplies = sum(map(mul, knots, weights)) + 2 * self.cells * self.knots**0.5
-        values = 5 * sum(map(mul, knots, widths)) + _LOSS_MAPS * self.cells
+        multiplies = sum(map(mul, knots, weights, strict=True)) + 2 * self.cells * self.knots**0.5
+        values = 5 * sum(map(mul, knots, widths, strict=True)) + _LOSS_MAPS * self.cells
         return Size("footprint", sum(weights), multiplies, values, len(GUESSED) * self.knots)
 
     def _held_mb(self, samples: float) -> float:

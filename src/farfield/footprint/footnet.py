@@ -43,7 +43,7 @@ class FootNet(nn.Module):
         for name, parameter in self.named_parameters():
             nn.init.xavier_uniform_(parameter) if name.endswith("weight") else nn.init.zeros_(parameter)
         nn.init.ones_(self.output.bias)  # type: ignore[arg-type]  # so that the last ReLU starts open
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, batch: Batch) -> torch.Tensor:
         return self._unclipped(batch).relu()

@@ -15,7 +15,7 @@ class Edges(NamedTuple):
     longitude: np.ndarray
 
     @classmethod
-    def around(cls, latitudes: np.ndarray, longitudes: np.ndarray) -> "Edges":
+    def around(cls, latitudes: np.ndarray, longitudes: np.ndarray) -> Edges:
         """Halfway between rising centres, of which each axis has two or more."""
         latitude, longitude = (
             np.convolve(np.pad(np.asarray(centres, float), 1, "reflect", reflect_type="odd"), [0.5, 0.5], "valid")

@@ -5,7 +5,7 @@ import numpy as np
 
 def intersection_over_union(first: np.ndarray, second: np.ndarray) -> float:
     """Of the cells above zero."""
-    return float(((first > 0) & (second > 0)).sum() / max(((first > 0) | (second > 0)).sum(), 1))
+    return int(((first > 0) & (second > 0)).sum()) / max(int(((first > 0) | (second > 0)).sum()), 1)
 
 
 def log_correlation(first: np.ndarray, second: np.ndarray) -> float:

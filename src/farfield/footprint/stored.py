@@ -90,7 +90,7 @@ def _opened(source: Path | xr.Dataset) -> Iterator[xr.Dataset]:
     with NETCDF_LOCK:
         try:
             data = xr.open_dataset(source, engine="netcdf4", decode_timedelta=False, cache=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(f"{source}: cannot be read as netCDF; give a whole footprint file") from None
         with data:
             yield data

@@ -27,7 +27,7 @@ class Air:
     def profile_at(self, range_km: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.start_km, range_km, side="right") - 1
 
-    def take(self, profiles: np.ndarray, start_km: np.ndarray) -> "Air":
+    def take(self, profiles: np.ndarray, start_km: np.ndarray) -> Air:
         """Other stretches of range, each holding one of these profiles."""
         return replace(self, start_km=start_km, **{name: getattr(self, name)[profiles] for name in AIR_FIELDS})
 
@@ -46,7 +46,7 @@ class Slice:
     def effective_speed_m_s(self) -> np.ndarray:
         return self.air.sound_speed_m_s + self.wind_m_s
 
-    def reversed_wind(self) -> "Slice":
+    def reversed_wind(self) -> Slice:
         return Slice(self.air, -self.wind_m_s)
 
 

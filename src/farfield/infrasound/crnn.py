@@ -55,7 +55,7 @@ class Crnn(nn.Module):
             _batch_norm(profiles * config.dense[-1]), nn.Linear(profiles * config.dense[-1], ranges)
         )
         self._initialise()
-        self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.convolutions.to(memory_format=torch.channels_last)
 
     def forward(self, batch: Batch) -> Tensor:
         """Smoothed TL in dB as [example, range]."""

@@ -22,7 +22,7 @@ class Ensemble:
     has_waves: bool
 
     @classmethod
-    def round(cls, atmosphere: Atmosphere, members: int, seed: int, weather_spread: bool) -> "Ensemble":
+    def round(cls, atmosphere: Atmosphere, members: int, seed: int, weather_spread: bool) -> Ensemble:
         """`members` ask for waves. With none, there are members only if the weather needs them."""
         require_between("the number of members", members, 0, _MOST_MEMBERS)
         if weather_spread and isinstance(atmosphere, PlacedAir) and atmosphere.weather.stands_in and not atmosphere.day:

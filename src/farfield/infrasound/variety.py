@@ -16,7 +16,8 @@ _LAYER_WAVES = 24
 
 def varied(path: Slice, waves: GravityWaves, range_km: float, random: np.random.Generator) -> Slice:
     """One random variation of a slice whose profiles and levels are evenly spaced, with its own gravity waves."""
-    path = _thermosphere(_with_top(path, random.choice([120e3, 130e3, 150e3, 170e3], p=[0.05, 0.4, 0.4, 0.15])), random)
+    top_m = float(random.choice([120e3, 130e3, 150e3, 170e3], p=[0.05, 0.4, 0.4, 0.15]))
+    path = _thermosphere(_with_top(path, top_m), random)
     if random.random() < 0.25:
         path = replace(path, air=replace(path.air, ground_m=100.0 * min(round(random.exponential(9)), 45)))
     if random.random() < 0.7:

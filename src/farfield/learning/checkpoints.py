@@ -39,7 +39,7 @@ class Checkpoint:
                 if archive.testzip():  # torch does not check the CRCs that it writes
                     raise zipfile.BadZipFile
             state = torch.load(self.path, "cpu", weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, zipfile.BadZipFile):
+        except pickle.UnpicklingError, RuntimeError, zipfile.BadZipFile:
             print(f"{self.path}: is damaged, so training starts again", file=sys.stderr)
             return {}
         return state if state.get("identity") == self._identity else {}

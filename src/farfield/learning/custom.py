@@ -31,7 +31,7 @@ def source_file(name: str) -> Path:
         raise InputError(f"the network is {name!r}; name a class, as nets.py:MyNet or package.module:MyNet")
     try:
         spec = None if source.endswith(".py") else find_spec(source)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         spec = None
     path = Path(spec.origin if spec and spec.origin else source).expanduser()
     if not path.is_file():
@@ -47,7 +47,7 @@ def source_checksum(custom: str) -> str | None:
     return checksum(source_file(f"{_sources[kind]}:{kind}")) if kind in _sources else None
 
 
-def custom_network(config: "NetworkConfig", inputs: tuple[int, ...], outputs: tuple[int, ...]) -> "nn.Module":
+def custom_network(config: NetworkConfig, inputs: tuple[int, ...], outputs: tuple[int, ...]) -> nn.Module:
     """The shapes are those of one example."""
     import torch
 

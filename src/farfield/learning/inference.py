@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from torch import nn
@@ -12,14 +11,14 @@ from farfield.files.errors import InputError
 from farfield.learning.batches import Batch
 from farfield.learning.model_file import Card, read_weights
 
-Network = TypeVar("Network", bound=nn.Module)
-
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def restored(path: Path, build: Callable[[Mapping[str, torch.Tensor]], Network], card: Card) -> Network:
+def restored[Network: nn.Module](
+    path: Path, build: Callable[[Mapping[str, torch.Tensor]], Network], card: Card
+) -> Network:
     """The network that `build` makes for a model file's weights, holding them, on the best device."""
     try:
         weights, custom = read_weights(path), bool(card["network"].get("custom"))
@@ -29,7 +28,7 @@ def restored(path: Path, build: Callable[[Mapping[str, torch.Tensor]], Network],
         network.load_state_dict(weights, assign=True)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (IndexError, KeyError, RuntimeError, TypeError, ValueError):
+    except IndexError, KeyError, RuntimeError, TypeError, ValueError:
         raise InputError(f"{path}: its weights do not match its card; train it again") from None
     layout = torch.preserve_format if custom else torch.channels_last
     return network.to(best_device(), memory_format=layout)  # type: ignore[call-overload]

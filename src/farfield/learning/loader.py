@@ -89,9 +89,7 @@ def _own_part(picks: Picks, rank: int, ranks: int, least: int) -> Picks:
     return Picks(*(np.array_split(array, ranks)[rank] for array in picks))
 
 
-def _ahead(
-    task: Callable[..., Any], arguments: Iterable[tuple], threads: int, depth: int
-) -> Generator[Any, None, None]:
+def _ahead(task: Callable[..., Any], arguments: Iterable[tuple], threads: int, depth: int) -> Generator[Any]:
     """The task's results in order, with `depth` more under way."""
     if not threads:
         yield from starmap(task, arguments)

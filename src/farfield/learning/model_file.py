@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Card = dict[str, Any]
 
 
-def save_model(target: Path, weights: Mapping[str, "torch.Tensor"], card: Card) -> None:
+def save_model(target: Path, weights: Mapping[str, torch.Tensor], card: Card) -> None:
     from safetensors.torch import save
 
     stamped = card | {"format_version": FORMAT_VERSION, "farfield_version": farfield.__version__}
@@ -36,7 +36,7 @@ def read_card(path: Path) -> Card:
         with safe_open(path, "np") as file:
             card = json.loads(file.metadata()["card"])
         version = card["format_version"]
-    except (OSError, SafetensorError, TypeError, KeyError, ValueError):
+    except OSError, SafetensorError, TypeError, KeyError, ValueError:
         raise InputError(
             f"{path}: missing, or not a Farfield model; give a .safetensors file that it trained"
         ) from None
@@ -44,7 +44,7 @@ def read_card(path: Path) -> Card:
     return card
 
 
-def read_weights(path: Path) -> dict[str, "torch.Tensor"]:
+def read_weights(path: Path) -> dict[str, torch.Tensor]:
     card = read_card(path)
     if "custom_sha256" in card and source_checksum(card["network"]["custom"]) not in (None, card["custom_sha256"]):
         print(f"warning: {path} was trained with another version of {card['network']['custom']}", file=sys.stderr)
@@ -56,7 +56,7 @@ def best_loss(card: Card) -> float:
     return min(epoch["validation_loss"] for epoch in card["history"])
 
 
-def best_run(paths: Sequence[Path]) -> tuple[dict[str, "torch.Tensor"], Card]:
+def best_run(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
     """The weights and card of the run with the lowest validation loss."""
     path = min(paths, key=lambda path: best_loss(read_card(path)))
     return read_weights(path), read_card(path)

@@ -65,7 +65,7 @@ class Array:
     def aperture_km(self) -> float:
         return float(np.linalg.norm(self.places_km[:, None] - self.places_km, axis=-1).max())
 
-    def with_sensors(self, sensors: Iterable[Sensor]) -> "Array":
+    def with_sensors(self, sensors: Iterable[Sensor]) -> Array:
         return replace(self, sensors=[*sensors])
 
 

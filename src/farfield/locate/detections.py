@@ -91,7 +91,7 @@ def _rows(path: Path) -> list[Row]:
             {names.get(plain_name(key)): value for key, value in entry.items() if value not in (None, "")}
             for entry in json.loads(text)
         ]
-    except (AttributeError, RecursionError, ValueError):
+    except AttributeError, RecursionError, ValueError:
         raise InputError(f"{path}: is not a JSON list of detections; give infrapy's, or a table") from None
     return [
         Row(
@@ -119,7 +119,7 @@ def _detection(row: Row) -> Detection:
     return Detection(**values, array=row.text("array"))
 
 
-def as_table(detections: Sequence[Detection]) -> "xr.Dataset":
+def as_table(detections: Sequence[Detection]) -> xr.Dataset:
     """Along `detection`, with the columns that some detection has."""
     import xarray as xr
 

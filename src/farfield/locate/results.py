@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from farfield.locate.sources import Sources
 
 
-def write_bearings(bearings: "Bearings", targets: Sequence[Path]) -> None:
+def write_bearings(bearings: Bearings, targets: Sequence[Path]) -> None:
     windows = {each.array.name: vars(each.windows) for each in bearings.arrays}
     table = as_table(bearings.detections).assign_attrs(
         provenance("Infrasound detections", {"estimator": bearings.estimator, "windows": windows})
@@ -29,7 +29,7 @@ def write_bearings(bearings: "Bearings", targets: Sequence[Path]) -> None:
     outputs.write_each(targets, table, table, [*map(str, table)], remarks, lambda: locate.plot_bearings(bearings))
 
 
-def write_sources(sources: "Sources", targets: Sequence[Path], truth: tuple[float, float] | None = None) -> None:
+def write_sources(sources: Sources, targets: Sequence[Path], truth: tuple[float, float] | None = None) -> None:
     for target in targets:
         match target.suffix.lower():
             case ".json":

@@ -26,7 +26,7 @@ class Windows:
     @classmethod
     def of(
         cls, array: Array, band_hz: tuple[float, float] | None, length_s: float | None, step_s: float | None
-    ) -> "Windows":
+    ) -> Windows:
         """By default a window spans several crossings of the array, and several of the longest period."""
         top_hz = _USABLE_OF_RATE * min(piece.rate_hz for sensor in array.sensors for piece in sensor.pieces)
         low_hz, high_hz = band_hz or (BAND_HZ[0], min(BAND_HZ[1], top_hz))

@@ -108,7 +108,7 @@ def find_sources(
     use_times: bool = True,
     max_range_km: float | None = None,
     least_arrays: int | None = None,
-    atmosphere: "Atmosphere | str | Path | None" = None,
+    atmosphere: Atmosphere | str | Path | None = None,
     date: str | Date | None = None,
     members: int = WIND_MEMBERS,
     workers: int | None = None,
@@ -181,7 +181,7 @@ class _Weather:
     """Locates a group, with the wind's correction if an atmosphere was asked for."""
 
     def __init__(
-        self, atmosphere: "Atmosphere | str | Path | None", date: datetime | None, members: int, workers: int | None
+        self, atmosphere: Atmosphere | str | Path | None, date: datetime | None, members: int, workers: int | None
     ) -> None:
         self._corrects, self._date, self._members, self._workers = atmosphere is not None, date, members, workers
         self._air: Atmosphere | None = None

@@ -40,7 +40,7 @@ class Draw(NamedTuple):
     thickness: float
 
     @classmethod
-    def of(cls, random: np.random.Generator) -> "Draw":
+    def of(cls, random: np.random.Generator) -> Draw:
         return cls(*random.random(2), *random.standard_normal(3))
 
 

@@ -93,12 +93,12 @@ def _block(positions_m: np.ndarray, values: np.ndarray, label: str) -> list[str]
     return [f"{lines[0]}    {label}", *lines[1:], "-1 -1"]
 
 
-def write_tl_line(target: Path, result: "xr.Dataset") -> None:
+def write_tl_line(target: Path, result: xr.Dataset) -> None:
     with atomic_path(target) as partial:
         np.savetxt(partial, np.column_stack([result.range_m, result.tl_db]), "%16.6f")
 
 
-def write_tl_grid(target: Path, result: "xr.Dataset") -> None:
+def write_tl_grid(target: Path, result: xr.Dataset) -> None:
     """Fortran's sequential records: the number of depths, and then the loss at those depths for each range."""
     values = result.field_tl_db.values.astype(np.float32)
     records = np.pad(values.view(np.int32), ((0, 0), (1, 1)), constant_values=4 * values.shape[1])

@@ -20,7 +20,7 @@ class Layers:
     depth_m: np.ndarray
     values: np.ndarray
 
-    def under(self, profiles: np.ndarray) -> "Layers":
+    def under(self, profiles: np.ndarray) -> Layers:
         return Layers(self.depth_m[profiles], self.values[:, profiles])
 
 

@@ -23,7 +23,7 @@ def numbers(path: Path, lines: Sequence[str], first_line: int, columns: Sequence
         for number, line in enumerate(lines, start=first_line):
             try:
                 [float(line.replace(",", ".").split()[column]) for column in columns if line.strip()]
-            except (IndexError, ValueError):
+            except IndexError, ValueError:
                 raise InputError(f"{path}, line {number}: is not a row of numbers; mend it or delete it") from None
         raise error
 

@@ -31,10 +31,10 @@ class Window(NamedTuple):
     def nodes(self) -> int:
         return (self.row_stop - self.row) * (self.column_stop - self.column)
 
-    def joined(self, other: "Window") -> "Window":
+    def joined(self, other: Window) -> Window:
         return Window(*(pick(a, b) for pick, a, b in zip((min, max, min, max), self, other, strict=True)))
 
-    def without(self, inner: "Window") -> list["Window"]:
+    def without(self, inner: Window) -> list[Window]:
         """The strips around a window that this one holds."""
         strips = (
             self._replace(row_stop=inner.row),
@@ -44,7 +44,7 @@ class Window(NamedTuple):
         )
         return [strip for strip in strips if strip.nodes]
 
-    def within(self, outer: "Window") -> tuple[slice, slice]:
+    def within(self, outer: Window) -> tuple[slice, slice]:
         rows = slice(self.row - outer.row, self.row_stop - outer.row)
         return rows, slice(self.column - outer.column, self.column_stop - outer.column)
 
@@ -76,7 +76,7 @@ class Grid:
     @classmethod
     def anchored(
         cls, projection: str, place: tuple[float, float], node: tuple[float, float], step_m: float, shape: tuple
-    ) -> "Grid":
+    ) -> Grid:
         """The projected grid of this (rows, columns) whose node (row, column) lies at (latitude, longitude)."""
         x, y = Proj(projection)(place[1], place[0])
         return cls(projection, x - node[1] * step_m, y - node[0] * step_m, step_m, step_m, shape[1], shape[0])

@@ -82,7 +82,7 @@ class Emulator(nn.Module):
         self.up = nn.ModuleList(map(_Block, widths))
         self.maps = nn.Conv2d(widths[0], 4 * (_SOURCES + 1), 1)
         self.numbers = nn.Sequential(nn.Linear(widths[0] + widths[-1] + 1, 64), nn.SiLU(), nn.Linear(64, 2))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def matrices(self) -> list[Tensor]:
         return [each for part in (self.down, self.up) for each in part.parameters() if each.ndim > 1]

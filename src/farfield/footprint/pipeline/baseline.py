@@ -28,6 +28,6 @@ def fit_plume(dataset: Dataset, training: np.ndarray) -> dict[str, float]:
     for some in np.split(samples, range(size, len(samples), size)):
         feet, winds = unpacked(dataset.rows("log_foot", some)), (dataset.rows("u10", some), dataset.rows("v10", some))
         plumes = plume_footprints(*winds, dataset.config, {"scale": 1, "cut": 0})
-        overlaps += [sum(map(intersection_over_union, plumes > cut, feet)) for cut in _CUTS]
+        overlaps += [sum(map(intersection_over_union, plumes > cut, feet, strict=True)) for cut in _CUTS]
         ratios.append(feet.sum(axis=(1, 2)) / plumes.sum(axis=(1, 2)))
     return {"cut": float(_CUTS[overlaps.argmax()]), "scale": float(np.median(np.concatenate(ratios)))}

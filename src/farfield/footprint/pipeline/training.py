@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from farfield.learning.loop import Setup
 
 
-def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: "Setup | None" = None) -> None:
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: Setup | None = None) -> None:
     from farfield.learning.loop import fit  # Lightning, which merging the runs is spared
 
     config = FootprintModel.model_validate(settings["model"])

@@ -45,7 +45,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
     try:
         with DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as stream:
             yield stream
-    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error):
+    except EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error:
         raise InputError(f"{path}: is truncated or damaged, and cannot be unpacked; download it again") from None
 
 
@@ -60,7 +60,7 @@ def read_index(path: Path) -> Index:
             return _index(path, stream)
         except InputError:
             raise
-        except (ValueError, IndexError, ZeroDivisionError, ProjError):
+        except ValueError, IndexError, ZeroDivisionError, ProjError:
             raise InputError(f"{path}: its first index record is truncated or damaged; download it again") from None
 
 

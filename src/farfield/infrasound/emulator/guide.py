@@ -44,7 +44,7 @@ class _Places(NamedTuple):
     share: np.ndarray
 
     @classmethod
-    def among(cls, levels_m: np.ndarray, offset_m: float = 0) -> "_Places":
+    def among(cls, levels_m: np.ndarray, offset_m: float = 0) -> _Places:
         place = np.interp(abs(np.minimum(_NODES_M, _TOP_M) + offset_m), levels_m, np.arange(len(levels_m)))
         below = np.minimum(place.astype(np.uint64), np.uint64(len(levels_m) - 2))
         return cls(below, below + np.uint64(1), (place - below).astype(np.float32))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _AREA_PERCENTS = (5, 50, 95)
 
 
-def _weather(settings: dict[str, Any]) -> "Weather":
+def _weather(settings: dict[str, Any]) -> Weather:
     require_unchanged(settings["checksums"])
     if settings["weather"]:
         return infrasound.read_weather(settings["weather"], settings["date"], extend=settings["extend"])

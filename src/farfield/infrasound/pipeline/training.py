@@ -27,7 +27,7 @@ merge_runs = best_run
 _FACTORS = np.geomspace(0.05, 50, 2000)
 
 
-def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: "Setup | None" = None) -> None:
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: Setup | None = None) -> None:
     from farfield.learning.loop import fit  # Lightning, which merging the runs is spared
 
     config = InfrasoundModel.model_validate(settings["model"])

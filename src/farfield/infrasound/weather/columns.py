@@ -43,13 +43,13 @@ class Weather:
     def require_cover(self, track: Track, ranges_km: np.ndarray | None = None) -> None:
         """Refuse places outside it: those at these ranges along paths, or else a map's cells."""
 
-    def at(self, latitude: float, longitude: float, *, weather_seed: int | None = None) -> "PlacedAir":
+    def at(self, latitude: float, longitude: float, *, weather_seed: int | None = None) -> PlacedAir:
         """The atmosphere round a source. A `weather_seed` adds one plausible departure to what is climatology."""
         require_place(latitude, longitude)
         day = None if weather_seed is None else self.day(random_stream(weather_seed, "weather"))
         return PlacedAir(self, latitude, longitude, self.ground_m(latitude, longitude), day)
 
-    def day(self, random: np.random.Generator) -> "Day":
+    def day(self, random: np.random.Generator) -> Day:
         return Day(WeatherAnomaly(random), self.time, self.levels_m)
 
 

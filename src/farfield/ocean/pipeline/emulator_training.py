@@ -23,7 +23,7 @@ _LEAST_INPUT_SD = 0.2
 
 
 def fit_emulator(
-    dataset: Dataset, config: OceanModel, settings: dict[str, Any], run: int, setup: "Setup | None"
+    dataset: Dataset, config: OceanModel, settings: dict[str, Any], run: int, setup: Setup | None
 ) -> tuple[Emulator, Card]:
     from farfield.learning.loop import fit  # Lightning, which merging the runs is spared
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _STATISTICS_BATCHES, _STATISTICS_BATCH_SIZE = 10, 2048
 
 
-def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: "Setup | None" = None) -> None:
+def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, setup: Setup | None = None) -> None:
     """`settings["tuned"]`, if there is one, replaces the model's network and training."""
     config = OceanModel.model_validate(settings["model"] | (settings.get("tuned") or {}).get("best", {}))
     with open_dataset(dataset_path) as dataset:
@@ -44,7 +44,7 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
 
 
 def fit_fold(
-    dataset: Dataset, config: OceanModel, fold: int, setup: "Setup | None" = None
+    dataset: Dataset, config: OceanModel, fold: int, setup: Setup | None = None
 ) -> tuple[PdfNetwork, list[dict[str, float]]]:
     from farfield.learning.loop import fit  # Lightning takes seconds to import, which merging is spared
 
