@@ -61,6 +61,28 @@ def test_a_plans_mistakes_are_one_line(capsys):
     Path("plan.yaml").write_text(yaml.safe_dump(infrasound({"member": 3})))
     assert cli.run(["plan", "--configfile", "plan.yaml"]) == 1
     assert capsys.readouterr().err.endswith("unknown key 'member'; did you mean 'members'?\n")
+    Path("plan.yaml").write_text("run: mine\nocean:\n\tmodels: {}\n")
+    assert cli.run(["plan", "--configfile", "plan.yaml"]) == 1
+    assert "plan.yaml: line 3: " in capsys.readouterr().err
+
+
+def test_a_new_folder_plans_a_config_saved_on_windows(capsys, monkeypatch):
+    assert cli.run(["init", "my run"]) == 0
+    monkeypatch.chdir("my run")
+    Path("my.yaml").write_bytes("\ufeffocean: null\r\n\r\nfootprint: null\r\n".encode())
+    capsys.readouterr()
+    assert cli.run(["plan", "--json", "--configfile", "my.yaml"]) == 0
+    parts = {row["rule"].partition("_")[0] for row in json.loads(capsys.readouterr().out)["stages"]}
+    assert "infrasound" in parts and not parts & {"ocean", "footprint"}
+
+
+def test_init_overwrites_nothing(capsys):
+    assert cli.run(["init", "."]) == cli.run(["init", "."]) == 0
+    Path("slurm/config.yaml").write_text("jobs: 3")
+    Path("Snakefile").unlink()
+    assert cli.run(["init", "."]) == 1
+    assert "slurm/config.yaml: exists and differs" in capsys.readouterr().err
+    assert Path("slurm/config.yaml").read_text() == "jobs: 3" and not Path("Snakefile").exists()
 
 
 def test_planned_sizes_are_those_of_the_networks_and_files(smallest_build, capsys):

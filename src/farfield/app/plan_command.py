@@ -61,11 +61,25 @@ def _dry_run(arguments: list[str]) -> dict[str, Any]:
         )
         if target.exists():
             return read_json(target)
+    if "is not valid JSON or YAML" in done.stdout:
+        _name_the_slip([Path(each.removeprefix("--configfile=")) for each in (*arguments, "config/config.yaml")])
     lines = [line for line in done.stdout.splitlines() if line.strip()]
     first = max(
         (number for number, line in enumerate(lines) if "error" in line.lower() or "Exception" in line), default=0
     )
     raise InputError(" ".join(lines[first:]).removeprefix("error: ") or "the Snakefile here is not Farfield's")
+
+
+def _name_the_slip(paths: list[Path]) -> None:
+    """Snakemake says neither which config is not YAML, nor where."""
+    import yaml
+
+    for path in filter(Path.is_file, paths):
+        try:
+            yaml.safe_load(path.read_bytes())
+        except yaml.MarkedYAMLError as error:
+            where = f"{path}: line {error.problem_mark.line + 1}"
+            raise InputError(f"{where}: {error.problem}; indent with spaces, and close brackets and quotes") from None
 
 
 def _print(summary: dict[str, Any]) -> None:
