@@ -64,7 +64,9 @@ if __name__ == "__main__":
     SourceFileLoader.exec_module = timing_exports(SourceFileLoader.exec_module)
     from farfield.app import cli
 
-    status = cli.run(sys.argv[2:])
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    Path(sys.argv[1]).write_text(json.dumps({"functions_s": shares_s(), "peak_mb": peak_mb}))
-    sys.exit(status)
+    target = Path(sys.argv.pop(1))
+    try:
+        cli.main()
+    finally:
+        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        target.write_text(json.dumps({"functions_s": shares_s(), "peak_mb": peak_mb}))

@@ -1,5 +1,6 @@
 """The `farfield` command. Heavy libraries are imported only by the command that needs them."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -66,4 +67,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
-    sys.exit(run())
+    status = run()
+    gc.freeze()  # or Python spends up to a second, as it exits, on collecting what torch and numba imported
+    sys.exit(status)
