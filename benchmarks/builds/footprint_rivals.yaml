@@ -1,4 +1,4 @@
-# The paper's U-Net at three widths, on the shipped emulator's data, each for about its time of training:
+# The paper's U-Net at two widths, on the shipped emulator's data, each for at least its time of training:
 # snakemake footprint -c all --configfile config/footprint_model.yaml benchmarks/builds/footprint_rivals.yaml
 footprint:
   models:
@@ -8,12 +8,8 @@ footprint:
       compared_history_hours: []
       split: {held_out_sites: 0.01, held_out_times: 0.01, validation: 0.08, random_test: 0}
       network: &network {widths: [8, 16, 32, 64], log_floor: -20, mass_weight: 0.3}
-      training: &training {max_epochs: 4, batch_size: 8, learning_rate: 0.002}
-    width_16:
+      training: &training {max_epochs: 4, batch_size: 4, learning_rate: 0.002}
+    width_4:
       <<: *rival
-      network: {<<: *network, widths: [16, 32, 64, 128]}
-      training: {<<: *training, max_epochs: 4, learning_rate: 0.0015}
-    width_32:
-      <<: *rival
-      network: {<<: *network, widths: [32, 64, 128, 256]}
-      training: {<<: *training, max_epochs: 4, learning_rate: 0.001}
+      network: {<<: *network, widths: [4, 8, 16, 32]}
+      training: {<<: *training, max_epochs: 5, learning_rate: 0.003}
