@@ -68,5 +68,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> None:
     status = run()
-    gc.freeze()  # or Python spends up to a second, as it exits, on collecting what torch and numba imported
+    if "triton" not in sys.modules:  # training imports it, and it would report what stays as leaks
+        gc.freeze()  # or exiting spends up to a second on collecting what torch and numba imported
     sys.exit(status)
