@@ -87,7 +87,7 @@ def test_a_cast_unlike_its_place_gets_a_caution():
 @pytest.mark.parametrize("place", [(-40, 179.99), (-40, 180.01), (89.9, 0)])
 def test_the_date_line_and_the_pole_are_ordinary(place):
     profile = casts.merge(made_cast(DEPTH_M[:20], 1).placed(*place))
-    assert profile.depth_m[-1] > 2000 and np.isfinite(profile.to_array()).all()
+    assert profile.depth_m[-1] > 2000 and np.isfinite(profile.to_dataarray()).all()
 
 
 def test_a_users_ocean_replaces_the_climatology(reference_data):

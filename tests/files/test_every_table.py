@@ -50,7 +50,11 @@ TABLES = {
     "places": (sites._read_places, "name,latitude,longitude,date", "A,48.85,13.71,2020-07-15T21:00"),
     "sensors": (sensors, "station,latitude,longitude,elevation_m", "BRP1,39.47,-110.74,1500.5"),
     "bearings": (locate.read_detections, "time,latitude,longitude,back_azimuth_deg", RECEPTOR[1]),
-    "cast": (cast, "depth_m,temperature_c,latitude,time", *(f"{z}.5,2{z}.25,36.8,2020-07-15T21:00" for z in range(4))),
+    "cast": (
+        cast,
+        "depth_m,temperature_c,lat,lon,time",
+        *(f"{z}.5,2{z}.25,36.8,-40.5,2020-07-15T21:00" for z in range(4)),
+    ),
     "floor": (user_tables.read_floor, "range_km,depth_m", "0,80.5", "10.25,120"),
     "speeds": (user_tables.read_profiles, "depth_m,sound_speed_m_s", "0,1510.5", "40.5,1495"),
     "layers": (user_tables.read_layers, "depth_m,sound_speed_m_s,density,attenuation", "0,1600.5,1.7,0.5"),
@@ -84,7 +88,7 @@ def read(table, folder, text):
 def test_every_way_of_saving_gives_the_clean_files_result(tmp_path, table):
     clean = read(table, tmp_path, clean_text(table))
     assert [way for way, save in SAVED.items() if read(table, tmp_path, save(clean_text(table))) != clean] == []
-    assert read(table, tmp_path, re.sub(r"\.\d+(?=[^.]*$)", ".75", clean_text(table))) != clean
+    assert read(table, tmp_path, re.sub(r"\.\d+", ".75", clean_text(table))) != clean
 
 
 @pytest.mark.parametrize("table", [name for name in TABLES if "2020" in clean_text(name) and name != "cast"])

@@ -77,7 +77,7 @@ def test_air_beyond_a_range_changes_nothing_before_it(january_slice, change_km):
         wind_east_m_s=sign * air.wind_east_m_s[held],
         wind_north_m_s=air.wind_north_m_s[held],
     )
-    difference = abs(predict(changed, 90, 0.4) - predict(air, 90, 0.4)).to_array()
+    difference = abs(predict(changed, 90, 0.4) - predict(air, 90, 0.4)).to_dataarray()
     assert difference.sel(range_km=slice(change_km - 40)).max() == 0
     assert difference.sel(range_km=slice(change_km + 500, None)).mean() > 3
 
@@ -86,7 +86,9 @@ def test_a_prediction_does_not_depend_on_what_else_is_asked(january_slice):
     air, threads = read_atmosphere(january_slice), torch.get_num_threads()
     alone, among = predict(air, 90, 0.4, 1234, workers=1), predict(air, [*range(0, 360, 10)], [0.2, 0.4])
     assert alone.range_km[-1] == 1230
-    assert abs(alone - among.sel(azimuth_deg=90, frequency_hz=0.4)).sel(range_km=slice(1190)).to_array().max() < 1e-3
+    assert (
+        abs(alone - among.sel(azimuth_deg=90, frequency_hz=0.4)).sel(range_km=slice(1190)).to_dataarray().max() < 1e-3
+    )
     assert ((among.tl_low_db <= among.tl_db) & (among.tl_db <= among.tl_high_db) & (among.tl_high_db <= 100)).all()
     assert torch.get_num_threads() == threads
 
