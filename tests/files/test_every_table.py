@@ -88,7 +88,8 @@ def read(table, folder, text):
 def test_every_way_of_saving_gives_the_clean_files_result(tmp_path, table):
     clean = read(table, tmp_path, clean_text(table))
     assert [way for way, save in SAVED.items() if read(table, tmp_path, save(clean_text(table))) != clean] == []
-    assert read(table, tmp_path, re.sub(r"\.\d+", ".75", clean_text(table))) != clean
+    last_number = r"(?<=\n3)\.5" if table == "cast" else r"\.\d+(?=[^.]*$)"  # a cast's place is its first row's
+    assert read(table, tmp_path, re.sub(last_number, ".75", clean_text(table))) != clean
 
 
 @pytest.mark.parametrize("table", [name for name in TABLES if "2020" in clean_text(name) and name != "cast"])
