@@ -1,8 +1,8 @@
 """Time every command, and the public functions under it, on a small, a usual and a tenfold input.
 
-    python benchmarks/interfaces.py [--cold] [WORD ...]    # the commands that hold a word, or all in 15 minutes
+    python benchmarks/interfaces.py [--cold] [WORD ...]    # the commands that hold a word, or all in 10 minutes
 
-`--cold` first runs the small input with nothing compiled. A command's kernel is its one computing call, less the public
+`--cold` first runs the small input with nothing compiled. A command's kernel is its computing call, less the public
 readers, writers and plots within that. Growth is the tenfold input's time over ten times the usual one's.
 """
 
@@ -27,7 +27,7 @@ JOBS = {
     "infrasound rays": ("trace_rays", "air.met --azimuth 1:{n}:1 -o out.csv -o out.png", 1, 8),
     "infrasound predict": ("predict", "air.met --azimuth 0.1:{tenth}:0.1 --freq 0.3,0.6,0.9 -o out.nc", 1, 360),
     "infrasound map": (
-        "loss_map",
+        "loss_map predict",
         f"climatology {SITE} --freq 0.3 --azimuth-step {{step}} -o out.nc -o out.png",
         8,
         72,
@@ -125,7 +125,9 @@ def main():
         first = "--cold" in sys.argv and run(command, sizes(command)[0], NUMBA_CACHE_DIR=command)
         run(command, sizes(command)[0])
         small, usual, large = (run(command, n) for n in sizes(command))
-        kernel_s = next(s for name, s in large["functions_s"].items() if name.endswith(f".{JOBS[command][0]}"))
+        kernel_s = sum(
+            s for name, s in large["functions_s"].items() if name.partition(".")[2] in JOBS[command][0].split()
+        )
         times = " | ".join(f"{each['s']:.1f} s" if each else "" for each in (first, small, usual, large))
         ratios = f"{large['s'] / kernel_s:.2f} | {large['s'] / usual['s'] / 10:.2f}"
         print(f"| `{command}` | {times} | {large['peak_mb']:.0f} MB | {ratios} |")

@@ -65,10 +65,18 @@ def write_table(stream: TextIO, result: xr.Dataset, columns: Sequence[str], rema
         stream.write("# " + re.sub(r'([,;][\s"]*)([=+@-])', r"\1'\2", " ".join(remark.split())) + "\n")
     stream.write(",".join(columns) + "\n")
     order = max((result[name].dims for name in columns), key=len)
-    arrays = [array.transpose(*order).values for array in xr.broadcast(*(result[name] for name in columns))]
-    arrays = [np.vectorize(_as_text, [object])(each) if each.dtype.kind in "OU" else each for each in arrays]
-    arrays = [np.datetime_as_string(each, "s").astype(object) if each.dtype.kind == "M" else each for each in arrays]
-    forms = ("%.3f" if name.endswith("_db") else "%.10g" for name in columns)
+    forms = ["%.3f" if name.endswith("_db") else "%.10g" for name in columns]
+
+    def cells(column: xr.DataArray, form: str) -> xr.DataArray:
+        """As text, but for numbers that stand in one row each. Those that repeat are so formatted only once."""
+        if column.dtype.kind == "M":
+            return column.copy(data=np.array(np.datetime_as_string(column.values, "s"), object))
+        if (is_text := column.dtype.kind in "OU") or column.ndim < len(order):
+            return column.copy(data=np.vectorize(_as_text if is_text else form.__mod__, [object])(column.values))
+        return column
+
+    spread = xr.broadcast(*(cells(result[name], form) for name, form in zip(columns, forms, strict=True)))
+    arrays = [array.transpose(*order).values for array in spread]
     row = ",".join("%s" if array.dtype == object else form for array, form in zip(arrays, forms, strict=True)) + "\n"
     for first in range(0, arrays[0].size, _ROWS_PER_WRITE):
         block = np.stack([array.flat[first : first + _ROWS_PER_WRITE] for array in arrays], axis=1)

@@ -76,7 +76,7 @@ def respond(
         flux = FluxMap(path, file, _joint_box(footprints), flux_file.variable, flux_file.units, flux_file.species)
         for done, index in enumerate(np.argsort([each.time_s for each in footprints], kind="stable"), start=1):
             footprint = footprints[index]
-            layers, about = footprint.read()
+            layers, about = footprint.layers(), footprint.attributes
             periods = _periods(footprint, flux, float(about.get("hours", 1)))
             hours_s.update(*periods)
             comments.add(about.get("comment", ""))

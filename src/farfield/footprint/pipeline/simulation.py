@@ -114,7 +114,7 @@ def _stored(recipe: FootprintDataset, site: Site) -> tuple[Receptor, dict[str, A
     receptor = Receptor(stored.latitude, stored.longitude, stored.height_m, time_of(stored.time_s))
     cells = _cells(recipe, receptor)
     edges = Edges.around(cells.latitudes, cells.longitudes)
-    layers, about = stored.read()
+    layers, about = stored.layers(), stored.attributes
     foot, stated_hours = layers.sum(axis=0), about.get("hours")
     # STILT leaves out empty hours, so its files can only show that they are too long.
     hours = stated_hours or max((stored.time_s - stored.starts_s.min()) / 3600, recipe.hours)
