@@ -85,7 +85,7 @@ def test_the_shipped_emulator_is_fine_tuned_to_another_grid_and_scored_on_anothe
     assert "Its first guess alone" in (folder / "report.html").read_text()
     heights_m = xr.load_dataset(tmp_path / DATA).height_m
     assert 5 <= heights_m.min() < 10 < 50 < heights_m.max() <= 100
-    weather, receptor = farfield.footprint.GeneratedWeather(), farfield.footprint.Receptor(40, -100, 20, START)
+    weather, receptor = farfield.footprint.GeneratedWeather(), farfield.footprint.Receptor(40, -100, 100, START)
     (result,) = farfield.footprint.predict_footprints(weather, [receptor], folder / "models/own/model.safetensors")
     assert (result.foot.shape, result.hours) == ((1, 32, 32), 3)
 

@@ -65,7 +65,7 @@ def test_model_keeps_the_best_run_and_its_card_has_the_scores(built, capsys):
 def test_report_is_self_contained_and_says_what_it_rests_on(built):
     page = (built / "results/report.html").read_text()
     assert page.count("<img") == page.count('src="data:image/png;base64,') == 7
-    assert "href=" not in page
+    assert page.count("href=") == page.count('href="#section-') == page.count('id="section-')
     for words in ("weather is synthetic", "small-scale", "Speckle floor", "Baseline RMSE", "Both together"):
         assert words in page
 

@@ -15,6 +15,7 @@ from farfield.footprint.emulator.guess import Guesser
 from farfield.footprint.emulator.knots import guessed_footprint, interpolation, knot_edges, knots_from, stretch_of
 from farfield.footprint.frames import Frames
 from farfield.footprint.options import model_path
+from farfield.footprint.pipeline.scoring import patchy_flux
 from farfield.footprint.transport import Run, trace
 from farfield.learning.model_file import read_card
 
@@ -69,6 +70,11 @@ def test_turning_is_undone_and_an_empty_footprint_trains():
     assert not any(foot.any() for foot, _ in emulator.emulate(batch))
 
 
+@pytest.mark.parametrize("cell_km", [0.1, 0.5, 6])
+def test_the_scoring_flux_varies_alike_on_any_grid(cell_km):
+    assert np.log(patchy_flux(0, 32, cell_km)).std() == pytest.approx(1)
+
+
 def test_the_shipped_model_is_about_as_good_as_another_seed():
     scores, covered = compare(WEATHER, scattered(16), 24)
     assert all(scores["emulator"][key] > scores["floor"][key] - 0.03 for key in ("iou", "r"))
@@ -102,6 +108,13 @@ def test_the_command_needs_no_model_and_concentrations_get_its_interval(tmp_path
     result = footprint.model_concentrations("a_foot.nc", "flux.nc").squeeze()
     assert result.enhancement_ppm == pytest.approx(-2 * float(xr.load_dataset("a_foot.nc").foot.sum()), rel=1e-4)
     assert result.enhancement_low_ppm < result.enhancement_ppm < result.enhancement_high_ppm < 0
+    in_stripes = np.where(np.arange(80) % 2, 2.0, -2.0) * np.ones((60, 1))
+    xr.DataArray(in_stripes, axes, name="flux", attrs={"units": "umol/m2/s"}).to_netcdf("mixed.nc")
+    widths = [
+        float(each.enhancement_high_ppm - each.enhancement_low_ppm)
+        for each in (result, footprint.model_concentrations("a_foot.nc", "mixed.nc").squeeze())
+    ]
+    assert widths[1] == pytest.approx(widths[0], rel=1e-3)
     for more, named in (("900", "use `farfield footprint run`"), ("10 --hours 100", "hours")):
         assert cli.run(f"{command} {more}".split()) == 1
         assert named in capsys.readouterr().err

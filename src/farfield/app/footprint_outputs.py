@@ -69,6 +69,7 @@ def say_footprints(written: Sequence[dict[str, Any]]) -> None:
         error = median(each[INTERVAL_FACTOR] for each in written) - 1
         typically = "typically " * (count > 1)
         lines.append(f"Over a patchy flux, the 90 % interval against the particles is {typically}+-{error:.0%}.")
+        lines.append("Influence beyond the grid, often most of it, is left out; `farfield footprint run` measures it.")
         if lost := [each["share_left_domain"] for each in written if each["share_left_domain"]]:
             among = f", in {len(lost):,} of the footprints" * (count > 1)
             lines.append(f"Up to {max(lost):.1%} of the trajectories left the weather's domain{among}.")
@@ -102,10 +103,13 @@ def say_inversion(summary: dict[str, Any]) -> None:
         "Reduced chi-squared {reduced_chi_squared:.2f}; {degrees_of_freedom:.1f} degrees of freedom for signal.",
         "Background offset: {background_offset:.3g} +- {background_offset_sd:.2g} {units}.",
     ]
-    if summary["mean_share_off_grid"] is not None:
+    if summary["unknown_shares_off_grid"]:  # the rest are those that lose least, so their mean would mislead
+        lines += [
+            "{unknown_shares_off_grid:,} footprints run off their own grids, by shares that are not known.",
+            "The background must include what lies beyond them.",
+        ]
+    else:
         lines += ["Share off the grid: mean {mean_share_off_grid:.1%}, most {greatest_share_off_grid:.1%}."]
-    if summary["unknown_shares_off_grid"]:
-        lines += ["{unknown_shares_off_grid:,} footprints run off their own grids, by shares that are not known."]
     print("\n".join([*lines, "Totals in {total_units}, with one standard deviation:"]).format(**summary))
     for name, totals in summary["regions"].items():
         print(f"  {name}:", "prior {:.5g} +- {:.3g}, posterior {:.5g} +- {:.3g}".format(*totals.values()))

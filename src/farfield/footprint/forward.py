@@ -180,7 +180,10 @@ def model_concentrations(
     for unit in ("ppm", "ppb"):
         result[f"enhancement_{unit}"] = ("observation", response.enhancement_ppm / PPM[unit], {"units": unit})
     if np.isfinite(response.interval_factor).any():
-        ends = np.sort(response.enhancement_ppm * response.interval_factor ** np.array([[-1], [1]]), axis=0)
+        # Sources and sinks may cancel, but their errors need not.
+        sources_ppm = (response.sensitivity.sum(axis=1) + response.enhancement_ppm) / 2
+        factors = response.interval_factor ** np.array([[-1], [1]])
+        ends = sources_ppm * factors + (response.enhancement_ppm - sources_ppm) / factors
         for name, end in zip(("low", "high"), ends, strict=True):
             described = {"units": "ppm", "long_name": f"{name} end of the emulator's 90 % interval"}
             result[f"enhancement_{name}_ppm"] = ("observation", end, described)

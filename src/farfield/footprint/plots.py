@@ -32,7 +32,7 @@ def plot_footprint(result: xr.Dataset) -> Figure:
         stored.latitude,
         stored.longitude,
     )
-    axes.set_title(f"{result.receptor}, {result.hours:g} h back: {foot.sum():.3g} on this grid")
+    axes.set_title(f"{result.receptor}, {result.hours:g} h back: a total of {foot.sum():.3g} here")
     figure.supxlabel(textwrap.fill(result.comment, 110), fontsize="small", parse_math=False)
     return figure
 

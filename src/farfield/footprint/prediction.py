@@ -43,9 +43,10 @@ def predict_footprints(
         predictor = FootNetFootprints(weather, path)
         if hours is not None or mixing_depth is not None:
             raise InputError(f"{path}: is a FootNet, which takes neither hours nor mixing_depth; leave them out")
-    order = neighbours_together(receptors)
+    order, drawn_m = neighbours_together(receptors), card["data"]["config"].get("height_m")
+    heights_m = drawn_m if isinstance(drawn_m, list) else card["ranges"]["height_m"]
     for receptor in (receptors[index] for index in order):
-        _require_height(path.name if model is None else str(path), card["ranges"]["height_m"], receptor)
+        _require_height(path.name if model is None else str(path), heights_m, receptor)
         weather.locate(receptor.latitude, receptor.longitude)
         predictor.check(receptor)
     require_between("workers", 1 if workers is None else workers, 1, 10_000)

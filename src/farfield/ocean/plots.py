@@ -79,7 +79,7 @@ def _draw_pdfs(figure: Figure, result: xr.Dataset, settings: dict) -> None:
     level = abs(depth_m - settings["source_depth_m"]).argmin()
     pdf = result.pdf.values[:, level]
     image = _draw_field(panels[0], range_km, result.tl_bin.values, pdf, cmap="Blues", vmin=0, vmax=0.12)
-    figure.colorbar(image, ax=panels[0], label="Probability a dB", extend="max")
+    figure.colorbar(image, ax=panels[0], label="Probability per dB", extend="max")
     panels[0].plot(range_km, percentile_db[:, level], "k", linewidth=0.6)
     panels[0].set(xlim=(0, range_km[-1]), ylim=(140, 40), ylabel=LOSS_LABEL, xlabel="Range (km)")
     listed = ", ".join(f"{share:g}" for share in shares)

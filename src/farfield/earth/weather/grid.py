@@ -95,10 +95,13 @@ class Grid:
 
     @property
     def reach(self) -> str:
-        corners = self.position_of(np.array([0, self.rows - 1]), np.array([0, self.columns - 1]))
+        rows, columns = np.array([[0, 0, 1, 1], [0, 1, 1, 0]] if self.projection else [[0, 1], [0, 1]])
+        corners = self.position_of(rows * (self.rows - 1), columns * (self.columns - 1))
         if self.periodic:
             return f"the latitudes {corners[0][0]:.2f} to {corners[0][1]:.2f}"
         places = (f"({a:.2f}, {(b + 180) % 360 - 180:.2f})" for a, b in zip(*corners, strict=True))
+        if self.projection:
+            return f"a projected grid with corners at (latitude, longitude) {', '.join(places)}"
         return f"(latitude, longitude) {' to '.join(places)}"
 
     def index_of(self, latitude: np.ndarray, longitude: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,7 @@ class EmulatedFootprints:
         self._weather, self._minutes, frames = weather, Run(hours).minutes, Frames(weather, mixing_depth, shared)
         self._guesser = Guesser(frames, self._network.cells, self._network.cell_km, self._minutes)
         self._settings = {"model": path.name, "hours": hours, "mixing_depth": mixing_depth}
-        self._comment = f'{weather.origin} Emulated by a model whose training data said: "{card["data"]["comment"]}"'
+        self._comment = f'{weather.origin} This is emulated. Of the model\'s training only: "{card["data"]["comment"]}"'
 
     def check(self, receptor: Receptor) -> None:
         self._guesser.cells_around(receptor)

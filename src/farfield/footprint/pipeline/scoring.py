@@ -29,7 +29,7 @@ def patchy_flux(sample: int, cells: int, cell_km: float) -> np.ndarray:
     field = gaussian_filter(
         random_stream(0, "flux", sample).standard_normal((cells, cells)), PATCH_KM / cell_km, mode="wrap"
     )
-    return np.exp(field / field.std())
+    return np.exp((field - field.mean()) / field.std())  # on a grid of about one patch, the mean is most of it
 
 
 def footprints(

@@ -14,7 +14,7 @@ from farfield.ocean.pipeline.scores import label_of, solves_of
 
 _CAPTION = (
     "Mean L1 error against the solves that each method needs, on the test cases of {}. The dotted line is what a "
-    "perfect prediction would score against so noisy an ensemble."
+    "perfect prediction would score against so noisy an ensemble. Each model's section says what its scores rest on."
 )
 
 

@@ -53,7 +53,7 @@ def draw_examples(target: Path, case: TestCase, area: np.ndarray, l1: np.ndarray
         where = f"{case.receivers.range_m[ranges[i]] / 1000:g} km, {case.receivers.depth_m[levels[i]]:.0f} m deep"
         axes.set(xlabel=LOSS_LABEL, xlim=(low - 12, high + 12))
         axes.set_title(f"{percent}th percentile, L1 {l1[i]:.2f}: {where}", fontsize="small")
-    figure.axes[0].set_ylabel("Probability a dB")
+    figure.axes[0].set_ylabel("Probability per dB")
     figure.axes[0].legend(fontsize="small")
     write_figure(target, figure)
 
