@@ -10,13 +10,15 @@ import xarray as xr
 from ocean_cases import CASES
 from weather_files import START, Air, conic_nodes, write_arl
 
+from farfield import footprint
+
 COPIES = {
     "my_g2s.met": "infrasound/atmospheres/infraga/G2S_example.met",
     "today.met": "infrasound/atmospheres/infraga/G2S_example.met",
     "my_profiles/a.met": "infrasound/atmospheres/infraga/G2S_example.met",
     "my_profiles/b.met": "locate/rays/ToyAtmo.met",
-    "drop.edf": "casts/edf/T5_00386.EDF",
-    "cruise/T5_00386.EDF": "casts/edf/T5_00386.EDF",
+    "drop.edf": "casts/edf/C3_00010.EDF",
+    "cruise/T5_00386.EDF": "casts/edf/T5_00003.EDF",
     "cruise/sta0860.cnv": "casts/cnv/sta0860.cnv",
     "gdas1.feb10.w2": "footprint/met_real/gdas1_caribbean_20100211.arl",
     "gdas/february.arl": "footprint/met_real/gdas1_caribbean_20100211.arl",
@@ -37,15 +39,19 @@ def lay_out(folder, data):
         shutil.copyfile(data / source, folder / name)
     for name, text in TABLES.items():
         (folder / name).write_text(text)
-    shutil.copyfile(CASES / "pekeris/ramgeo.in", folder / "ramgeo.in")
+    deep = (CASES / "deep_100hz/ramgeo.in").read_text()
+    (folder / "ramgeo.in").write_text(deep.replace("100000.0 15.0", "40000.0 15.0"))  # as far as the demo's models go
     for name in ("waveforms", "blast"):
         for array in ("N300", "N340", "W220", "W240"):
             shutil.copytree(data / "locate/hrr5" / array, folder / name / array, copy_function=shutil.copyfile)
     _weather(folder)
     _water(folder, xr.load_dataset(data / "ocean/global/levitus_annual_1deg.nc"))
-    times = [datetime(2010, 2, 12, hour) for hour in (0, 3, 6, 9)]
+    times = [datetime(2010, 2, 12, hour) for hour in (12, 15, 18, 21)]
     towers = {"time": times, "latitude": 13.17, "longitude": -59.43, "height_m": 30, "co2_ppm": 412, "background": 410}
     pd.DataFrame(towers).to_csv(folder / "towers.csv", index=False)
+    weather, receptors = footprint.read_weather(folder / "gdas"), footprint.read_receptors(folder / "towers.csv")
+    for each in footprint.compute_footprints(weather, receptors, (-60, -55.5, 12.5, 14, 0.02)):
+        footprint.write_footprint(folder / f"footprints/{each.receptor}_foot.nc", each)
     axes = {"lat": np.arange(10.05, 16, 0.1), "lon": np.arange(-62.95, -54, 0.1)}
     xr.DataArray(np.ones((60, 90)), axes, name="flux", attrs={"units": "umol m-2 s-1"}).to_netcdf(folder / "prior.nc")
 

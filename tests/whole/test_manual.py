@@ -15,7 +15,11 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Installing, clusters and benchmarks have their own checks.
 ELSEWHERE = re.compile(r"^(make|source|pip|python|dask|cd) |^snakemake.*(--profile|scheduler=)|^farfield init")
 # These take the results of the page's own config, which is only planned here.
-OWN_RESULTS = {"results/mine/": "results/demo/", "models/mine/": "models/crnn/", "--freq 800": "--freq 400"}
+OWN_RESULTS = {
+    "results/mine/": "results/demo/",
+    "models/mine/": "models/crnn/",
+    "--lat 55 --lon 3 --bearing 20 --date 2020-07-15 --range 20 --freq 800 --source-depth 5": "ramgeo.in",
+}
 
 
 def blocks(page, language):
