@@ -187,7 +187,7 @@ class FootprintModel(ModelConfig):
 
 class FootprintConfig(Section):
     # Raise a stage's number whenever its code gives different results: that reruns it, and all that follows.
-    code_versions: ClassVar[dict[str, int]] = {"simulate": 1, "train": 1, "evaluate": 1, "uncertainty": 1}
+    code_versions: ClassVar[dict[str, int]] = {"simulate": 1, "train": 1, "evaluate": 1, "uncertainty": 2}
 
     datasets: Annotated[dict[Name, FootprintDataset], DropNulls] = Field({"global": FootprintDataset()})
     models: Annotated[dict[Name, FootprintModel], DropNulls] = Field({"footnet": FootprintModel()})
