@@ -12,4 +12,4 @@ footprint:
     width_4:
       <<: *rival
       network: {<<: *network, widths: [4, 8, 16, 32]}
-      training: {<<: *training, max_epochs: 5, learning_rate: 0.003}
+      training: {<<: *training, max_epochs: 3, learning_rate: 0.001, seed: 1}  # at 0.003 it learns only empty maps
