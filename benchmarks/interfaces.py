@@ -24,6 +24,18 @@ FEET = "feet{n} --flux flux.nc -o out.csv"
 # Each command's kernel, its arguments for a size n, and n for the small and the usual input.
 JOBS = {
     "infrasound tl": ("transmission_loss", "air.met --azimuth 1:{n}:1 --freq 0.3,0.9 --range 3000 -o out.csv", 1, 36),
+    "infrasound tl, ERA5": (
+        "transmission_loss",
+        "era5.nc --lat -38 --lon 62 --date 2021-01-15 --azimuth 50 --freq 0.9 --range {n} -o out.png",
+        100,
+        800,
+    ),
+    "infrasound tl, climatology": (
+        "transmission_loss",
+        f"climatology {SITE} --azimuth 1:{{n}}:1 --freq 0.5 -o out.nc",
+        1,
+        36,
+    ),
     "infrasound rays": ("trace_rays", "air.met --azimuth 1:{n}:1 -o out.csv -o out.png", 1, 8),
     "infrasound predict": ("predict", "air.met --azimuth 0.1:{tenth}:0.1 --freq 0.3,0.6,0.9 -o out.nc", 1, 360),
     "infrasound map": (
@@ -40,6 +52,7 @@ JOBS = {
     ),
     "infrasound finetune": ("fine_tune", "air.met other.met --paths {n} --epochs 2 -o out.safetensors", 24, 40),
     "ocean tl": ("transmission_loss", f"{SEA} --range {{n}} --freq 700 --field -o out.nc -o out.png", 2, 40),
+    "ocean tl, ramgeo.in": ("transmission_loss", "r{n}.in -o tl.line -o tl.grid", 2, 60),
     "ocean rays": ("trace_rays", f"{SEA} --range {{n}} --freq 150 --field -o out.nc -o out.png", 2, 40),
     "ocean ensemble": ("tl_ensemble", f"{SEA} --range 40 --freq 130 --members {{n}} -o out.nc -o out.png", 4, 150),
     "ocean pdf": ("tl_pdf", f"{SEA} --range {{n}} --freq 450 --range-step 50 --members 8 -o out.nc", 5, 10),
@@ -51,11 +64,19 @@ JOBS = {
         10,
     ),
     "footprint run": ("compute_footprints", "generated --receptors r{n}.csv --grid 8 14 46 50 0.01 -o run", 1, 15),
+    "footprint run, a column": (
+        "compute_footprints",
+        "generated --receptor 48 11 0 --time 2023-08-09 --column-top 3000 --averaging-kernel kernel.csv "
+        "--particles {n} --grid 8 14 46 50 0.01 -o out.png",
+        100,
+        10_000,
+    ),
     "footprint predict": ("predict_footprints", "generated --receptors r{n}.csv -o feet{n}", 1, 150),
     "footprint concentrations": ("model_concentrations", FEET, 1, 150),
     "footprint invert": ("invert_fluxes", f"r{{n}}.csv {FEET} -o out.png", 1, 150),
     "cast show": ("read_casts", "long{n}.edf", 1, 30),
     "cast merge": ("merge", "casts{n} -o merged/ -o merged/{{name}}.asvp", 1, 30),
+    "cast merge, one": ("merge", "long{n}.edf -o out.svp -o out.png", 1, 30),
     "locate bearings": ("find_bearings", "array{n} -o out.csv -o out.png", 1, 12),
     "locate source": ("find_sources", "bearings{n}.csv -o out.png", 1, 8),
 }
@@ -67,6 +88,7 @@ def sizes(command):
 
 
 def write_inputs():
+    import model_weather
     import numpy as np
     import xarray as xr
     from array_samples import stream_of
@@ -74,6 +96,7 @@ def write_inputs():
     from pyproj import Geod
     from samples import jet_table, write_profile
 
+    from farfield import ocean
     from farfield.locate.simulation import Wave
 
     def table(name, header, rows):
@@ -83,6 +106,10 @@ def write_inputs():
     start, random = datetime(2023, 8, 9), np.random.default_rng(0)
     axes = {"lat": np.arange(45.025, 51, 0.05), "lon": np.arange(7.025, 15, 0.05)}
     xr.DataArray(np.ones((120, 160)), axes, name="flux", attrs={"units": "umol/m2/s"}).to_netcdf("flux.nc")
+    model_weather.era5_pressure_levels(2).to_netcdf("era5.nc")
+    table("kernel.csv", "pressure_hpa,averaging_kernel", ((1000, 1), (500, 0.8)))
+    for n in sizes("ocean tl, ramgeo.in"):
+        ocean.write_ramgeo(f"r{n}.in", ocean.build_environment(-35, -20, 65, "2023-08-09", n), 400, 40)
     for n in sizes("infrasound detectability"):
         table(f"stations{n}.csv", "code,lat,lon", ((i, *random.uniform((-60, -180), (60, 180))) for i in range(n)))
     for n in {*sizes("footprint run"), *sizes("footprint predict")}:
@@ -110,7 +137,8 @@ def write_inputs():
 
 def run(command, n, **environment):
     arguments = JOBS[command][1].format(n=n, tenth=n / 10, step=360 / n)
-    line = [sys.executable, ROOT / "benchmarks/timed_command.py", "times.json", *command.split(), *arguments.split()]
+    words = [*command.partition(",")[0].split(), *arguments.split()]
+    line = [sys.executable, ROOT / "benchmarks/timed_command.py", "times.json", *words]
     done = []
     took_s = seconds(lambda: done.append(subprocess.run(line, env=os.environ | environment, capture_output=True)))
     if done[0].returncode:

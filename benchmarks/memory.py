@@ -1,4 +1,4 @@
-"""The peak memory of every rule, as its dataset grows tenfold.
+"""The peak memory and the CPU time of every rule, as its dataset grows tenfold.
 
 python benchmarks/memory.py           the demo's datasets, and ten times their sites; about 25 minutes
 python benchmarks/memory.py RESULTS   the models' rules alone, on a finished demo's datasets repeated 3 and 30 times
@@ -20,30 +20,34 @@ import numpy as np
 from measured_builds import full_config, measure
 from timing import FARFIELD
 
-from farfield.app.build import Build
+from farfield.app.build import PARTS, Build
 
 BRIEF = {"training": {"max_epochs": 1}}
 CHEAP = {
     "infrasound": {
         "datasets": {"global": {"frequencies_hz": [0.02, 0.03, 0.04, 0.05, 0.06]}},
         "models": {"crnn": BRIEF | {"uncertainty": {"dropout_passes": 4}}},
+        "maps": None,
     },
     "ocean": {
         "datasets": {"global": {"members": 4, "cases": {"frequency_hz": [20, 30]}}},
         "models": {"histogram": BRIEF | {"runs": 2, "tuning_trials": 1}, "ln3": None, "emulator": None},
     },
     "footprint": {"datasets": {"global": {"hours": 1, "particles": 50}}, "models": {"footnet": BRIEF | {"runs": 1}}},
+    "casts": None,
+    "locate": None,
 }
 
 
-def peaks_mb(times):
+def usage(times):
+    """Each rule's peak memory in MB, and the CPU seconds of all its jobs."""
     config = full_config(CHEAP)
-    for part in CHEAP:
+    for part in PARTS:
         config[part]["datasets"]["global"]["sites"]["count"] *= times
-    peaks = defaultdict(float)
+    used = defaultdict(lambda: (0, 0))
     for job in measure(config, 2):
-        peaks[job.rule] = max(peaks[job.rule], job.memory_mb)
-    return peaks
+        used[job.rule] = max(used[job.rule][0], job.memory_mb), used[job.rule][1] + job.cpu_s
+    return used
 
 
 def repeat(source, target, times):
@@ -72,8 +76,8 @@ def repeat(source, target, times):
                 copy[number * count : (number + 1) * count] = own[name](values, number) if name in own else values
 
 
-def repeated_peaks_mb(results, times):
-    peaks = {}
+def repeated_usage(results, times):
+    used = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name, part in Build(full_config(CHEAP)).parts.items():
             repeat(results / f"demo/{name}/datasets/global/dataset.nc", "data.nc", times)
@@ -88,14 +92,16 @@ def repeated_peaks_mb(results, times):
                     settings.freeze()
                     command = [FARFIELD, "stage", stage, settings.path, *arguments[stage], "--threads", "1"]
                     said = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=True).stderr
-                    peaks[f"{name}_{stage}"] = float(re.findall(r"CPU and (\d+) MB", said)[-1])
-    return peaks
+                    cpu_s, memory_mb = re.findall(r"([\d.]+) s of CPU and (\d+) MB", said)[-1]
+                    used[f"{name}_{stage}"] = float(memory_mb), float(cpu_s)
+    return used
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        small, large = (repeated_peaks_mb(Path(sys.argv[1]).absolute(), times) for times in (3, 30))
+        small, large = (repeated_usage(Path(sys.argv[1]).absolute(), times) for times in (3, 30))
     else:
-        small, large = peaks_mb(1), peaks_mb(10)
+        small, large = usage(1), usage(10)
     for rule in sorted(small):
-        print(f"{rule:24}{small[rule]:6.0f} MB{large[rule]:6.0f} MB{large[rule] / small[rule]:6.2f}")
+        pairs = zip(small[rule], large[rule], ("MB", "s"), strict=True)
+        print(f"{rule:24}", *(f"{a:6.0f}{b:6.0f} {unit:2}{b / a:6.2f}" for a, b, unit in pairs))

@@ -40,6 +40,7 @@ def test_every_form_holds_the_librarys_profile():
     forms = [f"-op.{form}" for form in ("csv", "nc", "png", "asvp", "svp")]
     assert cli.run(["cast", "merge", "drops/<b>.edf", "--lat", "-0.5", "--lon", "335", *forms]) == 0
     expected = casts.merge(casts.read_cast("drops/<b>.edf").placed(-0.5, 335))
+    assert expected.cleaning.startswith("rejected 7 samples") and "; kept " in expected.cleaning
     xr.testing.assert_identical(xr.load_dataset("p.nc"), expected)
     np.testing.assert_allclose(pd.read_csv("p.csv", comment="#"), expected.to_dataframe().reset_index())
     for form, more_m in (("asvp", [12_000]), ("svp", [])):

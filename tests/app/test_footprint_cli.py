@@ -7,6 +7,7 @@ import pytest
 import xarray as xr
 from stilt_cases import COMMITTED
 
+from farfield import footprint
 from farfield.app import cli
 
 GRID = "--grid -101 -99.5 39.5 40.5 0.02"
@@ -40,6 +41,23 @@ def test_run_writes_stilts_layout(run, capsys):
     assert result.particle_foot.values.sum() / 200 == pytest.approx(result.foot.values.sum(), rel=1e-3)
     assert result.particle_height_m.sel(minute=-180).equals(result.end_height_m.assign_coords(minute=-180))
     assert pd.read_csv("foot.csv", comment="#").foot.values.sum() == pytest.approx(result.foot.values.sum(), rel=1e-5)
+
+
+def test_weather_says_what_a_file_covers(run, capsys):
+    assert run("weather stable.arl.gz") == run("weather generated") == 0
+    from_file, generated = capsys.readouterr().out.split("\n  times  ")[1:]
+    assert (
+        "31, from 2020-07-14T18:00 to 2020-07-16T00:00" in from_file
+        and "temperature" in from_file
+        and generated.startswith("any")
+    )
+
+
+def test_the_library_takes_a_path_for_weather(run):
+    assert run(f"{ONE} -o foot.nc") == 0
+    receptor, grid = footprint.Receptor(40, -100, 10, "2020-07-15T21:00"), (-101, -99.5, 39.5, 40.5, 0.02)
+    result = footprint.compute_footprint("stable.arl.gz", receptor, grid, hours=3, particles=200)
+    assert np.array_equal(result.foot, xr.load_dataset("foot.nc").foot)
 
 
 def test_from_a_table_of_receptors_to_posterior_fluxes(run, tmp_path, capsys):

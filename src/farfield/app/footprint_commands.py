@@ -18,6 +18,7 @@ from farfield.app.footprint_outputs import (
     inversion_summary,
     say_footprints,
     say_inversion,
+    weather_summary,
 )
 from farfield.files import outputs
 from farfield.footprint.options import MixingDepth
@@ -28,6 +29,12 @@ _COLUMN, _PARTICLES, _ERRORS = "Other kinds of receptor", "Particles", "Errors"
 Targets = Annotated[
     list[Path], Option("--output", "-o", help="A .nc, .png or .csv file; may be repeated. With --receptors, a folder.")
 ]
+
+
+@commands.command()
+def weather(met: Met) -> None:
+    """The area and the times that weather files cover."""
+    print(weather_summary(footprint.read_weather(met)))
 
 
 @commands.command()

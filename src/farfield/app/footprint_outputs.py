@@ -1,5 +1,6 @@
 """What the footprint commands write and say."""
 
+import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 from farfield import footprint
 from farfield.files import outputs
 from farfield.files.errors import InputError
+from farfield.files.times import stamp
 from farfield.footprint.options import INTERVAL_FACTOR
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from farfield.earth.weather.source import Weather
 
 SUFFIXES = (".nc", ".csv", ".png")
 RECEPTOR_COLUMNS = ["time", "latitude", "longitude", "height_m"]
@@ -50,6 +54,16 @@ class FootprintWriter:
         }
 
 
+def weather_summary(weather: Weather) -> str:
+    period = "any"
+    if not isinstance(weather, footprint.GeneratedWeather):
+        times_s = weather.known_times_s(-math.inf, math.inf)
+        period = f"{len(times_s):,}, from {stamp(times_s[0])} to {stamp(times_s[-1])} UTC"
+    grid = weather.grid
+    lines = f"area   {grid.reach}", f"nodes  {grid.rows} x {grid.columns}", f"times  {period}"
+    return "\n  ".join([weather.name, *lines, f"holds  {', '.join(sorted(weather.quantities))}"])
+
+
 def say_footprints(written: Sequence[dict[str, Any]]) -> None:
     count, on_grid = len(written), sum(each["on_grid"] for each in written)
     opening = "The total" if count == 1 else f"{count:,} footprints. Their mean total"
@@ -65,11 +79,12 @@ def say_footprints(written: Sequence[dict[str, Any]]) -> None:
             lines.append("Check the grid, and the sign of the longitude.")
         if "asl" in written[0]["receptor"] and count == 1:
             lines.append(f"The receptor is {written[0]['release_height_m']:.0f} m above the weather's terrain.")
+    else:
+        lines.append("Influence beyond the grid, often most of it, is left out; `farfield footprint run` measures it.")
     if INTERVAL_FACTOR in written[0]:
         error = median(each[INTERVAL_FACTOR] for each in written) - 1
         typically = "typically " * (count > 1)
         lines.append(f"Over a patchy flux, the 90 % interval against the particles is {typically}+-{error:.0%}.")
-        lines.append("Influence beyond the grid, often most of it, is left out; `farfield footprint run` measures it.")
         if lost := [each["share_left_domain"] for each in written if each["share_left_domain"]]:
             among = f", in {len(lost):,} of the footprints" * (count > 1)
             lines.append(f"Up to {max(lost):.1%} of the trajectories left the weather's domain{among}.")
@@ -78,16 +93,17 @@ def say_footprints(written: Sequence[dict[str, Any]]) -> None:
 
 def inversion_summary(result: xr.Dataset) -> dict[str, Any]:
     scalars = ("reduced_chi_squared", "degrees_of_freedom", "background_offset", "background_offset_sd")
-    known = result.share_off_grid.dropna("observation")
+    shares = result.share_off_grid
+    unknown = int(shares.isnull().sum())  # the rest are those that lose least, so their mean would mislead
     return {
         "observations": result.sizes["observation"],
         "rows_skipped": result.rows_skipped,
         "rows_with_an_error": result.rows_with_an_error,
         **{name: float(result[name]) for name in scalars},
         "units": result.observed.units,
-        "mean_share_off_grid": float(known.mean()) if len(known) else None,
-        "greatest_share_off_grid": float(known.max()) if len(known) else None,
-        "unknown_shares_off_grid": result.sizes["observation"] - len(known),
+        "mean_share_off_grid": None if unknown else float(shares.mean()),
+        "greatest_share_off_grid": None if unknown else float(shares.max()),
+        "unknown_shares_off_grid": unknown,
         "total_units": result.prior_total.units,
         "regions": {
             region: {name: float(result[name][index]) for name in _TOTALS}
@@ -103,7 +119,7 @@ def say_inversion(summary: dict[str, Any]) -> None:
         "Reduced chi-squared {reduced_chi_squared:.2f}; {degrees_of_freedom:.1f} degrees of freedom for signal.",
         "Background offset: {background_offset:.3g} +- {background_offset_sd:.2g} {units}.",
     ]
-    if summary["unknown_shares_off_grid"]:  # the rest are those that lose least, so their mean would mislead
+    if summary["unknown_shares_off_grid"]:
         lines += [
             "{unknown_shares_off_grid:,} footprints run off their own grids, by shares that are not known.",
             "The background must include what lies beyond them.",

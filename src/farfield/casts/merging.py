@@ -85,9 +85,14 @@ def merge(
     about |= {
         "method": method,
         "water": column.source,
-        "cleaning": "; ".join(map(str, (*(kept.cuts or ()), *_notes(kept, column)))),
+        "cleaning": "; ".join([*_cuts(kept), *_notes(kept, column)]),
     }
     return xr.Dataset(variables, attrs=about)
+
+
+def _cuts(kept: Cast) -> list[str]:
+    rejected = [f"rejected {cut}" for cut in kept.cuts or ()]
+    return [*rejected, f"kept {kept.depth_m[0]:.1f} to {kept.depth_m[-1]:.1f} m"] if rejected else []
 
 
 def _notes(cast: Cast, column: atlas.Column) -> list[str]:

@@ -12,6 +12,7 @@ from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
 from farfield.footprint.footnet import batch_size, footprints_of, load_model
 from farfield.footprint.inputs import FIELDS, input_cells, network_inputs, surface_fields
+from farfield.footprint.options import predicted_comment
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.stilt_layout import footprint_dataset
 from farfield.learning.inference import predict
@@ -37,7 +38,7 @@ class FootNetFootprints:
         fields = {name: np.stack([sample[name] for sample in samples]) for name in FIELDS}
         inputs = network_inputs(fields, coarse[1], card["network"]["wind_scale"])
         feet = footprints_of(predict(self._network, {"inputs": torch.from_numpy(inputs)}).numpy(), card)
-        comment = f'{weather.origin} Predicted by FootNet, whose training data said: "{card["data"]["comment"]}"'
+        comment = predicted_comment(weather.origin, card)
         for foot, each in zip(feet, receptors, strict=True):
             cells = Cells.around(each.latitude, each.longitude, ranges["cells"], ranges["cell_km"])
             yield footprint_dataset(foot[None], True, each, cells, self._settings, comment)

@@ -55,4 +55,9 @@ def is_emulator(card: dict) -> bool:
     return card.get("part") == "footprint" and card.get("architecture") == "emulator"
 
 
+def predicted_comment(origin: str, card: dict) -> str:
+    """What a network's footprint says of itself, after the `origin` of its weather."""
+    return f'{origin} A network made this footprint. Of its training only: "{card["data"]["comment"]}"'
+
+
 model_path = partial(shipped_or_own, "footprint.safetensors")

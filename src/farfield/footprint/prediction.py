@@ -6,13 +6,13 @@ from typing import Any
 
 import xarray as xr
 
-from farfield.earth.weather.source import Weather
 from farfield.factory.fanout import fan_out, worker_count
 from farfield.files.errors import InputError, require_between
 from farfield.footprint.emulator.prediction import EmulatedFootprints
 from farfield.footprint.footnet_prediction import FootNetFootprints
 from farfield.footprint.options import MixingDepth, is_emulator, model_path
 from farfield.footprint.receptors import Receptor, neighbours_together
+from farfield.footprint.weather.opening import AnyWeather, read_weather
 from farfield.learning.inference import torch_threads
 from farfield.learning.model_file import read_card
 
@@ -20,7 +20,7 @@ _HEIGHT_MARGIN_M = 2
 
 
 def predict_footprints(
-    weather: Weather,
+    weather: AnyWeather,
     receptors: Sequence[Receptor],
     model: str | Path | None = None,
     *,
@@ -35,7 +35,7 @@ def predict_footprints(
     The default model is the shipped emulator. `hours` and `mixing_depth` are an emulator's, and default to those of its
     training. Every receptor is checked before any is predicted.
     """
-    path = model_path(model)
+    weather, path = read_weather(weather), model_path(model)
     card = read_card(path)
     if is_emulator(card):
         predictor: Any = EmulatedFootprints(weather, path, hours, mixing_depth, shared=len(receptors) > 1)

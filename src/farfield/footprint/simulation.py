@@ -7,7 +7,6 @@ from typing import Any
 
 import xarray as xr
 
-from farfield.earth.weather.source import Weather
 from farfield.factory.fanout import fan_out
 from farfield.files.times import seconds_of
 from farfield.footprint.cells import Cells
@@ -17,9 +16,10 @@ from farfield.footprint.particles import STEP_S
 from farfield.footprint.receptors import Receptor, neighbours_together
 from farfield.footprint.stilt_layout import footprint_dataset, with_particles
 from farfield.footprint.transport import Run, trace
+from farfield.footprint.weather.opening import AnyWeather, read_weather
 
 
-def compute_footprint(weather: Weather, receptor: Receptor, grid: Sequence[float], **options: Any) -> xr.Dataset:
+def compute_footprint(weather: AnyWeather, receptor: Receptor, grid: Sequence[float], **options: Any) -> xr.Dataset:
     """`foot(time, lat, lon)` in ppm per µmol m-2 s-1, and the particles' end points.
 
     `grid` is (west, east, south, north, step), as outer edges in degrees. The options are `hours`, `particles`,
@@ -29,7 +29,7 @@ def compute_footprint(weather: Weather, receptor: Receptor, grid: Sequence[float
 
 
 def compute_footprints(
-    weather: Weather,
+    weather: AnyWeather,
     receptors: Sequence[Receptor],
     grid: Sequence[float],
     *,
@@ -43,7 +43,7 @@ def compute_footprints(
 
     Each result is handed to `keep` as it is finished, and only what that returns is held.
     """
-    run, cells, finished = Run(**options), Cells.between(*grid), count(1)
+    weather, run, cells, finished = read_weather(weather), Run(**options), Cells.between(*grid), count(1)
     frames = Frames(weather, mixing_depth, shared=len(receptors) > 1)
     run.check(cells)
     order = neighbours_together(receptors)

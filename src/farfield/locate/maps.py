@@ -94,7 +94,7 @@ def _draw_earth(axes: Axes, centre: tuple[float, float], middle_km: np.ndarray, 
             linewidths=0.4,
             linestyles="-",
         )
-        axes.clabel(lines, fmt=label, fontsize="x-small", colors="0.45")
+        axes.clabel(lines, fmt=label, inline=False, fontsize="x-small", colors="0.45")
     limits = {"xlim": east_km[0, [0, -1]], "ylim": north_km[[0, -1], 0]}
     axes.set(**limits, aspect=1, xlabel="East of event 1 (km)", ylabel="North of event 1 (km)")
 

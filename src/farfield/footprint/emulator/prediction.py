@@ -13,7 +13,7 @@ from farfield.files.times import seconds_of
 from farfield.footprint.emulator.guess import Guesser
 from farfield.footprint.emulator.network import load_emulator
 from farfield.footprint.frames import Frames
-from farfield.footprint.options import INTERVAL_FACTOR, MixingDepth
+from farfield.footprint.options import INTERVAL_FACTOR, MixingDepth, predicted_comment
 from farfield.footprint.particles import STEP_S
 from farfield.footprint.receptors import Receptor
 from farfield.footprint.stilt_layout import footprint_dataset
@@ -38,7 +38,7 @@ class EmulatedFootprints:
         self._weather, self._minutes, frames = weather, Run(hours).minutes, Frames(weather, mixing_depth, shared)
         self._guesser = Guesser(frames, self._network.cells, self._network.cell_km, self._minutes)
         self._settings = {"model": path.name, "hours": hours, "mixing_depth": mixing_depth}
-        self._comment = f'{weather.origin} This is emulated. Of the model\'s training only: "{card["data"]["comment"]}"'
+        self._comment = predicted_comment(weather.origin, card)
 
     def check(self, receptor: Receptor) -> None:
         self._guesser.cells_around(receptor)

@@ -89,6 +89,10 @@ def _traced(
     recipe: FootprintDataset, frames: Frames, site: Site, member: int, twinned: bool
 ) -> tuple[Receptor, dict[str, Any]]:
     time = parse_time(site.date or recipe.start) + timedelta(minutes=round(60 * recipe.hours_between * member))
+    try:
+        frames.weather.times_covering(seconds_of(time) - 3600 * recipe.hours, seconds_of(time))
+    except InputError as error:
+        raise InputError(f"{error} by the dataset's start, hours_between or members") from None
     if isinstance(height_m := recipe.height_m, tuple):
         low_m, high_m = height_m
         height_m = round(low_m * (high_m / low_m) ** unit_hash(recipe.seed, "height", site.name, member), 1)

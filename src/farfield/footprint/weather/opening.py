@@ -15,9 +15,13 @@ from farfield.footprint.weather.era5 import Era5Weather
 from farfield.footprint.weather.generated import GeneratedWeather
 from farfield.footprint.weather.wrf import WrfWeather, is_wrf
 
+type AnyWeather = Weather | str | Path | Iterable[str | Path]
 
-def read_weather(paths: str | Path | Iterable[str | Path]) -> Weather:
+
+def read_weather(paths: AnyWeather) -> Weather:
     """ARL, WRF or ERA5 files of one model, in any order: paths, patterns or folders. Fields are read on demand."""
+    if isinstance(paths, Weather):
+        return paths
     if paths in (GENERATED, [GENERATED]):
         return GeneratedWeather()
     files = matching_files(paths, "weather", "*")
