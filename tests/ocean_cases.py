@@ -35,7 +35,7 @@ def averaged_error_db(range_m, tl_db, reference_db):
 def paper_scenes(count, seed=1):
     """The first of 200 candidates in their representative order."""
     recipe = OceanDataset(seed=seed, cases={"frequency_hz": (50, 600), "range_km": (30, 100)})
-    return [Case(**case).scene(recipe) for case in draw_cases(recipe.stages()[0]["cases"])[:count]]
+    return [Case(**case).scene(recipe) for case in draw_cases(recipe.stages()[0]["simulate"])[:count]]
 
 
 def pekeris_mode_sum_db(range_m, floor_m, source_m=36.0, receiver_m=46.0):

@@ -20,6 +20,7 @@ OWN_RESULTS = {
     "models/mine/": "models/crnn/",
     "--lat 55 --lon 3 --bearing 20 --date 2020-07-15 --range 20 --freq 800 --source-depth 5": "ramgeo.in",
 }
+BRIEF_FINETUNE = " finetune --paths 24 --epochs 2 "  # its defaults take minutes
 
 
 def blocks(page, language):
@@ -31,7 +32,7 @@ def commands(page):
         if not ELSEWHERE.search(line) and not line.startswith("farfield retry"):
             for own, demo in OWN_RESULTS.items():
                 line = line.replace(own, demo)
-            yield line.replace("snakemake ", "snakemake --dry-run ")
+            yield line.replace("snakemake ", "snakemake --dry-run ").replace(" finetune ", BRIEF_FINETUNE)
 
 
 def run(command, folder):
