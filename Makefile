@@ -25,7 +25,7 @@ test-whole: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/whole
 
 test-cluster: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/cluster
+	$(BIN)/pytest tests/cluster
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,6 +57,18 @@ def test_a_plan_names_what_changed(smallest_build, capsys):
     assert why["infrasound_train"] == (1, "follows infrasound_assemble")
     assert why["ocean_simulate"] == why["ocean_examples"] == (1, "members: 6 → 9")
     assert why["footprint_train"] == (2, "training.max_epochs: 2 → 5")
+
+
+def test_a_checkpoint_outlasts_its_job_but_not_a_build_that_succeeds(smallest_build, tmp_path):
+    shutil.copytree(smallest_build / "results", "results")
+    run = Path("results/stored/infrasound/models/crnn/runs/0.safetensors")
+    run.with_suffix(".checkpoint").touch()
+    (settings,) = Path("results/stored/infrasound/settings/train/crnn").glob("*.json")
+    job = "stage", "train", settings, "results/stored/infrasound/datasets/global/dataset.nc", "-o", run
+    subprocess.run([sys.executable, "-m", "farfield", *job], check=True, capture_output=True)
+    assert run.with_suffix(".checkpoint").exists()
+    snakemake(tmp_path, SMALLEST, run, "-c", "1", "--force")
+    assert not run.with_suffix(".checkpoint").exists()
 
 
 def test_a_plans_mistakes_are_one_line(capsys):

@@ -82,3 +82,10 @@ onstart:
     for path in {job.params.get("simulation") for job in workflow.dag.needrun_jobs()} - {None}:
         if not os.path.exists(path):
             build.stages[path].freeze()
+
+
+onsuccess:
+    # Not left to the jobs: one that ends just as its time runs out is run again, and would start from nothing.
+    for job in workflow.dag.jobs:
+        if job.rule.name.endswith(("_train", "_history", "_tune")):
+            Path(job.output[0]).with_suffix(".checkpoint").unlink(missing_ok=True)

@@ -148,7 +148,6 @@ def tune(settings: Settings, dataset: Path, output: Output, threads: Threads = N
     frozen = _for_torch(settings, threads, min(gpus, 1))
     checkpoint = _checkpoint(output, dataset, frozen)
     write_json(output, pipeline(frozen["part"]).tune(frozen, dataset, checkpoint))
-    checkpoint.remove()
     return output
 
 
@@ -170,7 +169,6 @@ def train(
     checkpoint = _checkpoint(output, dataset, frozen, run)
     setup = Setup(max(gpus, 1), checkpoint, curves=output.with_suffix(".curves"))
     pipeline(frozen["part"]).train(frozen, dataset, run, output, setup)
-    checkpoint.remove()
     return output
 
 

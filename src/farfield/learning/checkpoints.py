@@ -43,6 +43,3 @@ class Checkpoint:
             print(f"{self.path}: is damaged, so training starts again", file=sys.stderr)
             return {}
         return state if state.get("identity") == self._identity else {}
-
-    def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
