@@ -1,6 +1,6 @@
 """Time every command, and the public functions under it, on a small, a usual and a tenfold input.
 
-    python benchmarks/interfaces.py [--cold] [WORD ...]    # the commands that hold a word, or all in 10 minutes
+    python benchmarks/interfaces.py [--cold] [WORD ...]    # the commands that hold a word, or all in 15 minutes
 
 `--cold` first runs the small input with nothing compiled. A command's kernel is its computing call, less the public
 readers, writers and plots within that. Growth is the tenfold input's time over ten times the usual one's.
