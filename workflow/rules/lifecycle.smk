@@ -6,9 +6,9 @@ from pathlib import Path
 from snakemake.settings.enums import RerunTrigger
 
 from farfield.app.needs import local_gpus
-from farfield.app.plan import Job, summary, totals_line
+from farfield.app.plan import Job, resumes, summary, totals_line
 from farfield.app.plan_command import PLAN_VARIABLE
-from farfield.files.atomic import remove_partials, write_json
+from farfield.files.atomic import checkpoint_beside, remove_partials, write_json
 
 snakemakes = {name: getattr(workflow, name) for name in ("_build_dag", "execute", "unlock")}
 owners = []
@@ -87,5 +87,5 @@ onstart:
 onsuccess:
     # Not left to the jobs: one that ends just as its time runs out is run again, and would start from nothing.
     for job in workflow.dag.jobs:
-        if job.rule.name.endswith(("_train", "_history", "_tune")):
-            Path(job.output[0]).with_suffix(".checkpoint").unlink(missing_ok=True)
+        if resumes(job.rule.name):
+            checkpoint_beside(Path(job.output[0])).unlink(missing_ok=True)

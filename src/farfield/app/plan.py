@@ -86,8 +86,7 @@ def _time_advice(site: Site, rule: str, name: str, needs: Sequence[Needs]) -> li
     tries = math.ceil(max(each.wall_s for each in needs) / 60 / site.most_minutes)
     if not site.on_slurm or tries == 1:
         return []
-    resumes = rule.endswith(("_train", "_history", "_tune"))
-    remedy = f"it goes on from its checkpoints if you give --retries {tries + 1}" if resumes else "raise that"
+    remedy = f"it goes on from its checkpoints if you give --retries {tries + 1}" if resumes(rule) else "raise that"
     return [f"{rule} of {name} needs up to {tries} times FARFIELD_MAX_HOURS; {remedy}"]
 
 
@@ -159,3 +158,8 @@ def _input_changes(key: str, old: Any, new: Any) -> Iterator[str]:
     names = {name for name, _ in before}
     for name in sorted({name for name, _ in after - before}):
         yield f"{name} {'changed' if name in names else 'is new'}"
+
+
+def resumes(rule: str) -> bool:
+    """Whether its jobs keep a checkpoint."""
+    return rule.endswith(("_train", "_history", "_tune"))

@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from farfield.app.arguments import progress_bar
 from farfield.factory.settings import digest_of, read_settings
-from farfield.files.atomic import atomic_folder, atomic_path, partial_beside, read_json, write_json
+from farfield.files.atomic import atomic_folder, atomic_path, checkpoint_beside, partial_beside, read_json, write_json
 from farfield.files.errors import InputError
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def _checkpoint(output: Path, dataset: Path, *deciding: Any) -> Checkpoint:
     from farfield.learning.checkpoints import Checkpoint
 
     with open_dataset(dataset) as opened:
-        return Checkpoint(output.with_suffix(".checkpoint"), digest_of([opened.attributes["identity"], *deciding]))
+        return Checkpoint(checkpoint_beside(output), digest_of([opened.attributes["identity"], *deciding]))
 
 
 @commands.command()

@@ -49,6 +49,10 @@ def partial_beside(target: Path) -> Iterator[Path]:
         _remove(partial)
 
 
+def checkpoint_beside(target: Path) -> Path:
+    return target.with_suffix(".checkpoint")
+
+
 def remove_partials(folder: Path) -> None:
     """Clear what killed writers left. Nothing may be writing to the folder."""
     for partial in folder.glob(f"{_PARTIAL}*"):
