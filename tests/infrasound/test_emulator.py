@@ -46,7 +46,7 @@ def test_the_shipped_model_reaches_8000_km():
 
 
 def test_a_lengthened_network_starts_as_it_was(january_slice):
-    network, _ = load_emulator(model_path(None))
+    network = load_emulator(model_path(None))[0].cpu()
     features = cell_features(
         PathAir(*(each[None] for each in path_air(read_atmosphere(january_slice).slice(90, 9000), 9000)))
     )

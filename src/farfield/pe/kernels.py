@@ -71,7 +71,7 @@ def open_column(field: np.ndarray, work: np.ndarray, lanes: tuple) -> Column:
     for node in range(field.size):
         real[_folded(node, rows) + 2], imaginary[_folded(node, rows) + 2] = field[node].real, field[node].imag
     depth, working_depth = np.zeros(mass.shape), np.zeros((3, 2, width), work.dtype)
-    product, constants = np.empty((2, width), work.dtype), np.zeros((3, 2, 2, len(lanes)))
+    product, constants = np.empty((2, width), work.dtype), np.zeros((3, 2, len(lanes), 2))
     return Column(field.size, mass, depth, working_depth, real, imaginary, product, constants, work)
 
 
@@ -88,11 +88,11 @@ def set_step(column: Column, poles: np.ndarray, gains: np.ndarray) -> None:
     """Follow this with `set_operator` on every node."""
     constants = column.constants
     for side in range(2):
-        for term in range(constants.shape[3]):
+        for term in range(constants.shape[2]):
             pole, gain = (poles[term], gains[term]) if term < poles.size else (0j, 0j)
-            constants[_POLE, 0, side, term], constants[_POLE, 1, side, term] = pole.real, pole.imag
-            constants[_MINUS_GAIN, 0, side, term], constants[_MINUS_GAIN, 1, side, term] = -gain.real, -gain.imag
-            constants[_MINUS_ONE, 0, side, term] = -1
+            constants[_POLE, 0, term, side], constants[_POLE, 1, term, side] = pole.real, pole.imag
+            constants[_MINUS_GAIN, 0, term, side], constants[_MINUS_GAIN, 1, term, side] = -gain.real, -gain.imag
+            constants[_MINUS_ONE, 0, term, side] = -1
 
 
 @inner

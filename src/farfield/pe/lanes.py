@@ -1,7 +1,8 @@
 """Complex arithmetic on generic LLVM vectors, so that one source serves every precision, width and CPU.
 
 A vector has a lane for each side of a folded column and each Padé term. In memory a row is
-[real, imaginary] × [side] × [term].
+[real, imaginary] × [term] × [side]. With the sides innermost, a folded row spreads by a plain load, and sums over the
+terms seldom cross a register's halves, which is slow.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,8 +11,6 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
-
-_FUSE = ("contract",)
 
 Parts = tuple[Any, Any]
 
@@ -101,7 +100,7 @@ def spread(_: Any, real: Any, imaginary: Any, row: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         offset = builder.add(args[2], args[2])
         pairs = [builder.load(_address(context, builder, real, part, offset, 2), align=4) for part in args[:2]]
-        return _join(builder, [_shuffle(builder, pair, pair, [0] * len(lanes) + [1] * len(lanes)) for pair in pairs])
+        return _join(builder, [_shuffle(builder, pair, pair, [0, 1] * len(lanes)) for pair in pairs])
 
     return _Lanes(real.dtype, len(lanes))(real, imaginary, types.intp, lanes), generate
 
@@ -113,23 +112,28 @@ def on_side(_: Any, value: Any, side: Any, like: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         number = context.cast(builder, args[0], value, like.dtype)
         pair = builder.insert_element(_vector(like.dtype, 2)(None), number, args[1])
-        real = _shuffle(builder, pair, pair, [0] * like.terms + [1] * like.terms)
+        real = _shuffle(builder, pair, pair, [0, 1] * like.terms)
         return _join(builder, [real, real.type(None)])
 
     return like(value, types.intp, like), generate
 
 
-def _sums(builder: Any, value: Any, groups: int) -> Any:
-    """Cut a row into equal groups of lanes, and sum each."""
-    real, imaginary = _split(builder, value)
-    sums, width = _shuffle(builder, real, imaginary, range(2 * real.type.count)), 2 * real.type.count // groups
-    while width > 1:
-        half = width // 2
-        low = [group * width + lane for group in range(groups) for lane in range(half)]
-        high = [lane + half for lane in low]
-        sums = builder.fadd(_shuffle(builder, sums, sums, low), _shuffle(builder, sums, sums, high))
-        width = half
-    return sums
+def _add_halves(builder: Any, lanes: Any, width: int) -> Any:
+    while (count := lanes.type.count) > width:
+        halves = range(count // 2), range(count // 2, count)
+        lanes = builder.fadd(*(_shuffle(builder, lanes, lanes, half) for half in halves))
+    return lanes
+
+
+def _side_sums(builder: Any, value: Any) -> Any:
+    """The sums over the terms, as [real, imaginary] × [side]."""
+    real, imaginary = (_add_halves(builder, part, 8) for part in _split(builder, value))
+    count = real.type.count
+    if count == 2:
+        return _shuffle(builder, real, imaginary, range(4))
+    even = [start + lane for start in range(0, count, 4) for lane in (0, 1, count, count + 1)]
+    both = builder.fadd(*(_shuffle(builder, real, imaginary, [lane + odd for lane in even]) for odd in (0, 2)))
+    return _add_halves(builder, both, 4)
 
 
 @intrinsic
@@ -138,7 +142,8 @@ def total(_: Any, value: Any) -> Any:
     pair = types.UniTuple(value.dtype, 2)
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        sums = _sums(builder, args[0], 2)
+        sides = _side_sums(builder, args[0])
+        sums = builder.fadd(*(_shuffle(builder, sides, sides, [side, side + 2]) for side in (0, 1)))
         return context.make_tuple(builder, pair, [builder.extract_element(sums, ir.IntType(32)(i)) for i in (0, 1)])
 
     return pair(value), generate
@@ -149,7 +154,7 @@ def add_lane_sums(_: Any, real: Any, imaginary: Any, row: Any, value: Any) -> An
     """Add the sum of each side's lanes to a folded column."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        sums = _sums(builder, args[3], 4)
+        sums = _side_sums(builder, args[3])
         for part, order in zip(args[:2], ([0, 1], [2, 3]), strict=True):
             address = _address(context, builder, real, part, builder.add(args[2], args[2]), 2)
             updated = builder.fadd(builder.load(address, align=4), _shuffle(builder, sums, sums, order))
@@ -166,10 +171,9 @@ def _on_parts(operation: Callable[..., Sequence[Any]]) -> Callable[..., Any]:
 
 
 def _product(builder: Any, a: Parts, b: Parts, addend: Parts | None = None) -> Parts:
-    real, imaginary = (builder.fmul(part, b[0], flags=_FUSE) for part in a)
+    real, imaginary = (builder.fmul(part, b[0]) for part in a)
     if addend is not None:
-        real, imaginary = builder.fadd(real, addend[0], flags=_FUSE), builder.fadd(imaginary, addend[1], flags=_FUSE)
-    # Not fused: in a recurrence, two products side by side and a sum are quicker than one fused step after another.
+        real, imaginary = builder.fadd(real, addend[0]), builder.fadd(imaginary, addend[1])
     return builder.fsub(real, builder.fmul(a[1], b[1])), builder.fadd(imaginary, builder.fmul(a[0], b[1]))
 
 
@@ -205,5 +209,5 @@ def squared_differences(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def other_side(_: Any, a: Any) -> Any:
-    order = [*range(a.terms, 2 * a.terms), *range(a.terms)]
+    order = [lane ^ 1 for lane in range(2 * a.terms)]
     return a(a), _on_parts(lambda builder, z: [_shuffle(builder, part, part, order) for part in z])

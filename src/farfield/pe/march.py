@@ -48,8 +48,8 @@ def within_step_table(step: Step, precision: Precision) -> np.ndarray:
     """How much of each term to take back from a finished step, as [interval][start, slope] rows of lanes."""
     terms = step.poles.size
     rows = np.stack([step.partial[:-1] - 1, np.diff(step.partial, axis=0)], axis=1)
-    table = np.zeros((len(rows), 2, 2, 2, len(lanes_for(terms))), _DTYPES[precision])
-    table[..., :terms] = np.stack([rows.real, rows.imag], axis=2)[:, :, :, None]
+    table = np.zeros((len(rows), 2, 2, len(lanes_for(terms)), 2), _DTYPES[precision])
+    table[..., :terms, :] = np.stack([rows.real, rows.imag], axis=2)[..., None]
     return table
 
 
