@@ -13,10 +13,11 @@ import sys
 import tempfile
 from contextlib import chdir
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from timed_command import PUBLIC
-from timing import ROOT, seconds
+from timing import ROOT, median_seconds, seconds
 
 SITE = "--lat -38 --lon 62 --date 2023-08-09T12:00"
 SEA = "--lat -35 --lon -20 --bearing 65 --date 2023-08-09 --source-depth 40"
@@ -146,6 +147,24 @@ def run(command, n, **environment):
     return json.loads(Path("times.json").read_text()) | {"s": took_s}
 
 
+def library_calls():
+    """The public functions that no command calls, each as a function of its size, with the small and usual sizes."""
+    from farfield import casts, footprint, infrasound, ocean
+
+    receptor, grid = footprint.Receptor(48, 11, 25, "2023-08-09"), (8, 14, 46, 50, 0.01)
+    paths = {n: ocean.build_environment(-35, -20, 65, "2023-08-09", n) for n in sizes("ocean tl, ramgeo.in")}
+    return {
+        "casts.read_cast": (lambda n: casts.read_cast(f"long{n}.edf"), 1, 30),
+        "footprint.compute_footprint": (
+            lambda n: footprint.compute_footprint("generated", receptor, grid, particles=n),
+            100,
+            3000,
+        ),
+        "infrasound.climatology": (lambda n: infrasound.climatology(-38, 62, "2023-08-09").slice(50, n), 100, 1500),
+        "ocean.write_ramgeo": (lambda n: ocean.write_ramgeo("out.in", paths[n], 400, 40), 2, 60),
+    }
+
+
 def main():
     words, reached = [word for word in sys.argv[1:] if word != "--cold"], set()
     print("| command | first run | small | usual | tenfold | its memory | over its kernel | growth |")
@@ -163,6 +182,11 @@ def main():
             each_s = ", ".join(f"{each['functions_s'].get(name, 0):.2f}" for each in (small, usual, large))
             print(f"    {name}: {each_s} s", file=sys.stderr, flush=True)
         reached |= {*large["functions_s"]}
+    for name, (call, small, usual) in library_calls().items():
+        if not words or any(word in name for word in words):
+            times_s = (median_seconds(partial(call, n), 3) for n in (small, usual, 10 * usual))
+            print(f"{name}:", ", ".join(f"{each:.3f}" for each in times_s), "s")
+            reached.add(name)
     if not words:
         print("Not reached:", *sorted(PUBLIC.keys() - reached))
 

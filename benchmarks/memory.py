@@ -1,6 +1,7 @@
 """The peak memory and the CPU time of every rule, as its dataset grows tenfold.
 
 python benchmarks/memory.py           the demo's datasets, and ten times their sites; about 25 minutes
+python benchmarks/memory.py tools     the maps', casts' and locating rules, on usual and tenfold work; about 10 minutes
 python benchmarks/memory.py RESULTS   the models' rules alone, on a finished demo's datasets repeated 3 and 30 times
 
 The demo's datasets do not fill the loader's buffer, so the second shows what remains once it is full. Solves are kept
@@ -18,9 +19,14 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 from measured_builds import full_config, measure
-from timing import FARFIELD
+from timing import FARFIELD, ROOT
 
 from farfield.app.build import PARTS, Build
+from farfield.earth.geodesics import towards
+from farfield.locate.simulation import Wave
+
+sys.path.insert(0, str(ROOT / "tests"))
+from array_samples import stream_of
 
 BRIEF = {"training": {"max_epochs": 1}}
 CHEAP = {
@@ -44,6 +50,29 @@ def usage(times):
     config = full_config(CHEAP)
     for part in PARTS:
         config[part]["datasets"]["global"]["sites"]["count"] *= times
+    return usage_of(config)
+
+
+def tools_usage(times, folder):
+    """Of other places and sizes than the demo's. The event is three arrays' records, of 20 minutes times `times`."""
+    event = Path(folder, f"event{times}")
+    event.mkdir()
+    for number, place in enumerate(((46.5, 9), (49, 10), (47, 13))):
+        azimuth_deg, range_km = towards(*place, 48, 11)
+        waves = [Wave(float(azimuth_deg), 3, 1200 * each + float(range_km) / 0.3, 12) for each in range(times)]
+        for trace in stream_of(waves, duration_s=1200 * times, place=place, name=f"A{number}", seed=number):
+            trace.write(f"{event}/{trace.id}.sac", format="SAC")
+    maps = {
+        "date": "2023-08-09",
+        "loss": {"latitude": -38, "longitude": 62, "azimuth_step_deg": 10 / times},
+        "detectability": {"members": times, "step_deg": 4, "range_km": 3000},
+    }
+    empty = {part: {key: dict.fromkeys(full_config()[part][key]) for key in ("datasets", "models")} for part in PARTS}
+    own = {"casts": {"simulated": 50 * times}, "locate": {"event": str(event), "study_trials": 4 * times}}
+    return usage_of(full_config(empty, own | {"infrasound": {"maps": maps}}))
+
+
+def usage_of(config):
     used = defaultdict(lambda: (0, 0))
     for job in measure(config, 2):
         used[job.rule] = max(used[job.rule][0], job.memory_mb), used[job.rule][1] + job.cpu_s
@@ -98,7 +127,10 @@ def repeated_usage(results, times):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[1:] == ["tools"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            small, large = (tools_usage(times, scratch) for times in (1, 10))
+    elif sys.argv[1:]:
         small, large = (repeated_usage(Path(sys.argv[1]).absolute(), times) for times in (3, 30))
     else:
         small, large = usage(1), usage(10)

@@ -103,7 +103,7 @@ def _packed(values):
     return f"{exponent:4d}{2.0**exponent / 254:14.7E}{values[0, 0]:14.7E}", data.astype(np.uint8).tobytes()
 
 
-def write_arl(path, air, nodes, hours, vertical="pressure", without=()):
+def write_arl(path, air, nodes, hours, vertical="pressure", without=(), checksums=True):
     rows, columns = nodes.latitude.shape
     flag, levels, level_pa = {
         "pressure": (2, PRESSURES_HPA, on_pressures),
@@ -125,8 +125,11 @@ def write_arl(path, air, nodes, hours, vertical="pressure", without=()):
             upper |= {"HGTS": f["altitude"]} if vertical == "pressure" else {}
             stack = [surface, *({name: values[k] for name, values in upper.items()} for k in range(len(levels)))]
             stack = [{name: values for name, values in level.items() if name not in without} for level in stack]
+            stack = [{name: _packed(values) for name, values in level.items()} for level in stack]
             listing = "".join(
-                f"{value:6.4f}"[:6] + f"{len(level):2d}" + "".join(f"{name}  0 " for name in level)
+                f"{value:6.4f}"[:6]
+                + f"{len(level):2d}"
+                + "".join(f"{name}{((sum(data) - 1) % 255 + 1) * checksums:3d} " for name, (_, data) in level.items())
                 for value, level in zip([1, *levels], stack, strict=True)
             )
             reals = "".join(f"{value:.6f}"[:7] for value in [*nodes.reals, 50 * (vertical == "sigma")])
@@ -137,8 +140,7 @@ def write_arl(path, air, nodes, hours, vertical="pressure", without=()):
                 label = f"{stamp} 0{grid_id}INDX   0{0:14.7E}{0:14.7E}"
                 file.write((label + body[first : first + rows * columns].ljust(rows * columns)).encode())
             for number, level in enumerate(stack):
-                for name, values in level.items():
-                    numbers, data = _packed(values)
+                for name, (numbers, data) in level.items():
                     file.write(f"{stamp}{number:2d}{grid_id}{name}{numbers}".encode() + data)
     return path
 

@@ -14,6 +14,7 @@ from farfield.app.build import Build
 from farfield.factory.simulation import simulate
 from farfield.factory.store import open_dataset
 from farfield.footprint import pipeline
+from farfield.footprint.options import model_path
 from farfield.footprint.pipeline.layout import unpacked
 from farfield.footprint.pipeline.sets import scoring_sets
 from farfield.footprint.scores import overlap
@@ -82,6 +83,8 @@ def test_the_shipped_emulator_is_fine_tuned_to_another_grid_and_scored_on_anothe
     (scores,) = read_card(folder / "models/own/model.safetensors")["scores"].values()
     assert scores["emulator"]["footprints"] == 18
     assert scores["emulator"]["iou"] > scores["guess"]["iou"] - 0.05 > scores["plume"]["iou"]
+    card = read_card(folder / "models/own/model.safetensors")
+    assert {*read_card(model_path(None))["data"]["training_sites"]} <= {*card["data"]["training_sites"]}
     assert "Its first guess alone" in (folder / "report.html").read_text()
     heights_m = xr.load_dataset(tmp_path / DATA).height_m
     assert 5 <= heights_m.min() < 10 < 50 < heights_m.max() <= 100

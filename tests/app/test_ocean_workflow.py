@@ -15,6 +15,7 @@ from farfield.app.build import Build
 from farfield.factory.store import open_dataset
 from farfield.learning.model_file import read_card
 from farfield.ocean.config import OceanDataset
+from farfield.ocean.options import model_path
 from farfield.ocean.pipeline import draw_cases
 from farfield.ocean.pipeline.cases import Case
 from farfield.ocean.pipeline.examples import fold_of_cases
@@ -101,6 +102,14 @@ def test_model_is_the_tuned_one_and_can_be_scored_and_used(built, tmp_path, caps
     assert again["cases"] == 3
     path = "--lat 33 --lon -72 --bearing 110 --date 2020-02-15 --range 5 --freq 55 --source-depth 150"
     assert cli.run(["ocean", "pdf", *path.split(), "--model", str(model), "-o", str(tmp_path / "pdf.nc")]) == 0
+
+
+def test_the_word_shipped_scores_the_parts_own_emulator(built, capsys):
+    printed = []
+    for model in ("shipped", str(model_path(None))):
+        assert cli.run(["evaluate", model, str(built / DATA / "dataset.nc"), "--json"]) == 0
+        printed.append(capsys.readouterr().out)
+    assert printed[0] == printed[1] and "refined" in printed[0]
 
 
 def test_the_target_builds_only_the_oceans_report(built):

@@ -129,6 +129,18 @@ def test_training_asks_for_the_sites_gpus_and_a_retry_for_more(cluster, monkeypa
     assert (asked["slurm_partition"], asked["gpu_model"], asked["runtime"]) == ("big", None, 30)
 
 
+@pytest.mark.parametrize(("partition", "largest"), [("", 1.2), ("fat", 1.7)])
+def test_a_retry_asks_for_no_more_memory_than_a_node_has(cluster, tmp_path, monkeypatch, partition, largest):
+    job = "ocean_examples", {"dataset": "global"}
+    first_mb = cluster.resources(*job, 1)["mem_mb"]
+    nodes = f"fat {int(1.7 * first_mb)}" + f"\nusual* {first_mb}\nusual* {int(1.2 * first_mb)}" * (not partition)
+    (tmp_path / "sinfo").write_text(f"#!/bin/sh\necho '{nodes}'")
+    (tmp_path / "sinfo").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("SBATCH_PARTITION", partition)
+    assert cluster.resources(*job, 3)["mem_mb"] == int(largest * first_mb)
+
+
 def test_a_calibration_scales_later_plans(cluster):
     job = "ocean_examples", {"dataset": "global"}
     before_s = cluster.needs(*job).cpu_s

@@ -104,3 +104,21 @@ def test_a_cut_or_altered_arl_file_gives_a_footprint_or_a_message(arl_files, nam
         total(arl_files / "damaged")
     except InputError as error:
         assert "damaged" in str(error) and "\n" not in str(error)
+
+
+def test_one_wrong_byte_of_data_fails_its_checksum(arl_files):
+    data = bytearray((arl_files / "degrees").read_bytes())
+    data[data.index(b" 299UWND") + 40 + 205] ^= 1
+    (arl_files / "flipped").write_bytes(data)
+    with pytest.raises(InputError, match=r"flipped: UWND at .* fails its checksum"):
+        total(arl_files / "flipped")
+
+
+def test_an_arl_file_whose_writer_kept_no_checksums_is_read(arl_files):
+    write_arl(arl_files / "unchecked", Air(), degree_nodes(39, -101, 0.1, 20, 20), range(2), checksums=False)
+    assert (total(arl_files / "unchecked") == total(arl_files / "degrees")).all()
+
+
+def test_one_receptor_in_place_of_a_list_is_named():
+    with pytest.raises(InputError, match="give a list"):
+        footprint.compute_footprints("generated", RECEPTOR, (-101, -99, 39, 41, 0.05))

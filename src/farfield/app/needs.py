@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
@@ -34,6 +35,14 @@ def local_gpus() -> int:
     present = len([*Path("/dev").glob("nvidia[0-9]*")])
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(present))))
     return min(present, len({*visible.split(",")} - {"", "-1"}))
+
+
+def _largest_node_mb(partition: str | None) -> float:
+    if not shutil.which("sinfo"):
+        return math.inf
+    command = ["sinfo", "--noheader", "--exact", "--format=%P %m", *[f"--partition={partition}"] * bool(partition)]
+    nodes = [line.split() for line in subprocess.run(command, capture_output=True, text=True).stdout.splitlines()]
+    return max((int(mb) for name, mb in nodes if partition or name.endswith("*")), default=math.inf)
 
 
 class Site:
@@ -80,9 +89,13 @@ class Site:
         if needs.gpus:
             partition = os.environ.get("FARFIELD_GPU_PARTITION", "gpu")
             model = os.environ.get("FARFIELD_GPU_MODEL", "a100")
+        memory_mb = needs.memory_mb * _MEMORY_MARGIN + _SNAKEMAKE_MB
+        if attempt > 1:  # Slurm would refuse more than a node has, and the last try may only have lacked time
+            most_mb = _largest_node_mb(partition) if self.on_slurm else math.inf
+            memory_mb = max(min(memory_mb * 1.5 ** (attempt - 1), most_mb), memory_mb)
         return {
             "runtime": min(math.ceil(minutes), self.most_minutes),
-            "mem_mb": math.ceil((needs.memory_mb * _MEMORY_MARGIN + _SNAKEMAKE_MB) * 1.5 ** (attempt - 1)),
+            "mem_mb": math.ceil(memory_mb),
             "gpu": needs.gpus or None,
             "gpu_model": (model or None) if self.on_slurm else None,
             "slurm_partition": (partition or None) if self.on_slurm else None,

@@ -1,6 +1,7 @@
 """The commands that take what a build made: `evaluate`, `inspect` and `retry`."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,7 @@ _MOST_LISTED = 8
 
 
 def evaluate(
-    model: Annotated[Path, Argument(help="A model.safetensors file.")],
+    model: Annotated[Path, Argument(help="A model.safetensors file, or the word shipped.")],
     dataset: Annotated[Path, Argument(help="A dataset.nc file: the model's own, or any compatible one.")],
     figures: Annotated[Path | None, Option(help="A folder to draw the figures in.")] = None,
     network: OwnNetwork = None,
@@ -26,14 +27,17 @@ def evaluate(
     from farfield.factory.store import open_dataset
     from farfield.learning.model_file import read_card
 
+    with open_dataset(dataset) as opened:
+        about = opened.attributes
+    pipeline(about["part"])  # refuses a part that is unknown
+    model = import_module(f"farfield.{about['part']}.options").model_path(model)
     part = pipeline(read_card(model)["part"])
     scores = part.evaluate(model, dataset, figures)
     if as_json:
         print(json.dumps(scores, indent=2))
     else:
         print_table(part.score_table(scores))
-        with open_dataset(dataset) as opened:
-            print(opened.attributes["comment"])
+        print(about["comment"])
 
 
 def inspect(file: Annotated[Path, Argument(help="A dataset.nc, a shard or a model.")], as_json: AsJson = False) -> None:

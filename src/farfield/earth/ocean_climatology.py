@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy  # which loads its modules only when they are used
 
 from farfield.earth.geodesics import Track
 from farfield.earth.seasons import months_since_mid_january
@@ -54,5 +54,5 @@ def at_depths(levels_m: np.ndarray, values: np.ndarray, depth_m: np.ndarray) -> 
     known = np.isfinite(values)
     source = np.maximum.accumulate(np.where(known, np.arange(len(levels_m)), known.argmax(axis=-1)[..., None]), axis=-1)
     filled = np.nan_to_num(np.take_along_axis(values, source, axis=-1))
-    curve = PchipInterpolator(levels_m, filled, axis=-1)(depth_m.clip(levels_m[0], levels_m[-1]))
+    curve = scipy.interpolate.PchipInterpolator(levels_m, filled, axis=-1)(depth_m.clip(levels_m[0], levels_m[-1]))
     return np.where(known.any(axis=-1)[..., None], curve, np.nan)

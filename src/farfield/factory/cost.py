@@ -16,8 +16,8 @@ from farfield.files.errors import InputError
 
 FAMILIES = ("python", "air", "water", "particles", "torch")
 CALIBRATION = Path("results/calibration.json")
-# What the libraries take before any data is read.
-START_MEMORY_MB = {"netcdf": 140, "numba": 230, "torch": 400, "lightning": 550}
+# What the libraries take before any data is read. torch is its CUDA build; the CPU's takes 400 MB less.
+START_MEMORY_MB = {"netcdf": 140, "numba": 230, "torch": 780, "lightning": 960}
 _TORCH_LOSS_A_DOUBLING = 0.2  # its threads wait for each other
 
 

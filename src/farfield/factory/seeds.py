@@ -13,6 +13,10 @@ def identity_hash(*identity: int | str) -> int:
     return int.from_bytes(hashlib.sha256(json.dumps(identity).encode()).digest()[:16])
 
 
+def torch_seed(*identity: int | str) -> int:
+    return identity_hash(*identity) % 2**63
+
+
 def unit_hash(*identity: int | str) -> float:
     """A fixed draw from 0 to 1."""
     return identity_hash(*identity) / 2**128

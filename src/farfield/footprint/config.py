@@ -16,7 +16,7 @@ from farfield.footprint.options import (
     MixingDepth,
     model_path,
 )
-from farfield.learning.config import ModelConfig, NetworkConfig, SiteSplit, TrainingConfig, require_known_datasets
+from farfield.learning.config import NetworkConfig, SeparatelyTested, SiteSplit, TrainingConfig, require_known_datasets
 
 _Hours = Annotated[list[Annotated[int, Field(ge=0, le=MOST_HOURS)]], AfterValidator(lambda hours: sorted(set(hours)))]
 _Height = Annotated[float, Field(ge=0, le=HIGHEST_RECEPTOR_M)]
@@ -140,54 +140,35 @@ class FootNetTraining(TrainingConfig):
     learning_rate: float = Field(2.5e-3, gt=0, le=1, description="Adam's first or highest rate.")
 
 
-class FootprintModel(ModelConfig):
+class FootprintModel(SeparatelyTested):
     architecture: Literal["footnet", "emulator"] = Field(
         "footnet", description="`network` sizes one, `emulator` the other."
     )
-    test_dataset: Name | None = Field(None, description="The dataset to score on. By default, the one trained on.")
     runs: int = Field(
         3, ge=1, le=100, description="FootNet: the ensemble's members. An emulator: 1, or the best of more."
     )
     split: TimeSplit = TimeSplit()
     network: FootNetConfig = FootNetConfig()
     emulator: EmulatorConfig = EmulatorConfig()
-    start_from: str | None = Field(None, description="An emulator to fine-tune: the word shipped, or a model's path.")
     training: FootNetTraining = FootNetTraining()
     compared_history_hours: _Hours = Field([0], description="One more network is trained with each, to compare.")
 
     @model_validator(mode="before")
     @classmethod
-    def _one_emulator(cls, values: Any) -> Any:
+    def _no_histories_to_compare(cls, values: Any) -> Any:
         is_emulator = isinstance(values, dict) and values.get("architecture") == "emulator"
-        return {"runs": 1} | values | {"compared_history_hours": []} if is_emulator else values
-
-    @model_validator(mode="after")
-    def _keys_fit_the_architecture(self) -> Self:
-        if self.architecture == "footnet" and self.start_from:
-            raise ValueError("start_from fine-tunes an emulator; set architecture to emulator")
-        if self.architecture == "emulator" and self.network.custom:
-            raise ValueError("network.custom replaces FootNet; set architecture to footnet")
-        return self
-
-    @property
-    def scored_on(self) -> str:
-        return self.test_dataset or self.dataset
+        return values | {"compared_history_hours": []} if is_emulator else values
 
     def own_stages(self) -> dict[str, dict[str, Any]]:
-        training = self.for_training("runs", "compared_history_hours", "test_dataset")
+        training = self.for_training(model_path, "runs", "compared_history_hours", "test_dataset")
         del training["model"]["training"]["share_inputs"]  # a footprint is one example
-        unused = ["network", *["emulator"] * bool(self.start_from)]
-        for key in ["architecture", "emulator", "start_from"] if self.architecture == "footnet" else unused:
-            del training["model"][key]
-        if self.start_from:
-            training["checksums"] = checksums_of([model_path(self.start_from)])
         scoring = self.model_dump(include={"runs", "compared_history_hours", "test_dataset"}, exclude_none=True)
         return {"train": training, "evaluate": scoring, "uncertainty": {}}
 
 
 class FootprintConfig(Section):
     # Raise a stage's number whenever its code gives different results: that reruns it, and all that follows.
-    code_versions: ClassVar[dict[str, int]] = {"simulate": 1, "train": 1, "evaluate": 1, "uncertainty": 2}
+    code_versions: ClassVar[dict[str, int]] = {"simulate": 1, "train": 2, "evaluate": 1, "uncertainty": 2}
 
     datasets: Annotated[dict[Name, FootprintDataset], DropNulls] = Field({"global": FootprintDataset()})
     models: Annotated[dict[Name, FootprintModel], DropNulls] = Field({"footnet": FootprintModel()})
@@ -196,11 +177,7 @@ class FootprintConfig(Section):
     def _models_have_inputs(self) -> Self:
         require_known_datasets(self.models, self.datasets)
         for name, model in self.models.items():
-            dataset = self.datasets[model.dataset]
-            if (tested := self.datasets.get(model.scored_on)) is None:
-                raise ValueError(
-                    f"models.{name}.test_dataset is {model.scored_on!r}; use one of {', '.join(self.datasets)}"
-                )
+            dataset, tested = self.datasets[model.dataset], self.datasets[model.scored_on]
             if any(getattr(dataset, key) != getattr(tested, key) for key in ("cells", "cell_km", "hours")):
                 raise ValueError(f"models.{name}: its datasets differ in cells, cell_km or hours; make them alike")
             kept_hours = {*dataset.history_hours} & {*tested.history_hours}

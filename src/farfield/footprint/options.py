@@ -51,10 +51,6 @@ def knot_count(cells: int) -> int:
     return min(cells, 80)
 
 
-def is_emulator(card: dict) -> bool:
-    return card.get("part") == "footprint" and card.get("architecture") == "emulator"
-
-
 def predicted_comment(origin: str, card: dict) -> str:
     """What a network's footprint says of itself, after the `origin` of its weather."""
     return f'{origin} A network made this footprint. Of its training only: "{card["data"]["comment"]}"'

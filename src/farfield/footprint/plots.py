@@ -14,6 +14,7 @@ from farfield.footprint.stored import read_footprint
 
 FOOT_COLOURS = "magma_r"
 FOOT_LABEL = "Footprint (ppm per µmol m⁻² s⁻¹)"
+_MOST_SERIES = 6
 _FLUX_UNITS = "µmol m⁻² s⁻¹"
 
 
@@ -38,8 +39,10 @@ def plot_footprint(result: xr.Dataset) -> Figure:
 
 
 def plot_inversion(result: xr.Dataset) -> Figure:
-    figure = Figure(figsize=(13, 7.5), layout="constrained")
-    panels = figure.subplot_mosaic("ABC;DDD", height_ratios=(3, 2))
+    series = _series(result)
+    figure = Figure(figsize=(13, 5.8 + 1.7 * len(series)), layout="constrained")
+    rows = [[*"ABC"], *([title] * 3 for title in series)]
+    panels = figure.subplot_mosaic(rows, height_ratios=[3, *[0.9 + 1.1 / len(series)] * len(series)])
     prior, size = result.prior_flux.values, float(abs(result.prior_flux).max()) or 1
     signed = prior.min() < 0
     prior_style = (
@@ -57,16 +60,35 @@ def plot_inversion(result: xr.Dataset) -> Figure:
         ("C", reduction.values, "Fall in uncertainty (%)", ("Greens", Normalize(0))),
     ):
         _draw_map(panels[key], result, values, label, *style, result.latitude.values, result.longitude.values)
-    series = panels["D"]
-    for name, mark in (("observed", "k."), ("prior_modelled", "C0x"), ("posterior_modelled", "C1+")):
-        series.plot(result.time, result[name], mark, markersize=4, label=name.replace("_", ", ").capitalize())
-    series.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
-    series.set(
-        ylabel=f"Mole fraction ({result.observed.units})", title=f"Reduced χ² {float(result.reduced_chi_squared):.2f}"
+    first = panels[next(iter(series))]
+    for title, rows_of_it in series.items():
+        axes = panels[title]
+        for name, mark in (("observed", "k."), ("prior_modelled", "C0x"), ("posterior_modelled", "C1+")):
+            label = name.replace("_", ", ").capitalize()
+            axes.plot(rows_of_it.time, rows_of_it[name], mark, markersize=4, label=label)
+        if axes is not first:
+            axes.sharex(first)
+        axes.set_ylabel(f"Mole fraction ({result.observed.units})")
+        axes.set_title(title, loc="left", fontsize="medium")
+    first.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+    first.set_title(
+        f"Reduced χ² of the whole fit: {float(result.reduced_chi_squared):.2f}", loc="right", fontsize="medium"
     )
-    series.legend(ncols=3)
+    first.legend(ncols=3)
     figure.supxlabel(textwrap.fill(result.comment, 170), fontsize="small", parse_math=False)
     return figure
+
+
+def _series(result: xr.Dataset) -> dict[str, xr.Dataset]:
+    """The observations of each inlet, by a title; or all together, if they are from many places."""
+    places = zip(*(result[name].values for name in ("latitude", "longitude", "height_m")), strict=True)
+    titles = [
+        f"Latitude {latitude:g}, longitude {longitude:g}, {'a column' if np.isnan(height_m) else f'{height_m:g} m'}"
+        for latitude, longitude, height_m in places
+    ]
+    if (count := len({*titles})) > _MOST_SERIES:
+        return {f"All {count:,} places": result}
+    return {title: result.isel(observation=np.equal(titles, title)) for title in sorted({*titles})}
 
 
 def _draw_map(

@@ -10,11 +10,11 @@ from farfield.factory.fanout import fan_out, worker_count
 from farfield.files.errors import InputError, require_between
 from farfield.footprint.emulator.prediction import EmulatedFootprints
 from farfield.footprint.footnet_prediction import FootNetFootprints
-from farfield.footprint.options import MixingDepth, is_emulator, model_path
+from farfield.footprint.options import MixingDepth, model_path
 from farfield.footprint.receptors import Receptor, neighbours_together
 from farfield.footprint.weather.opening import AnyWeather, read_weather
 from farfield.learning.inference import torch_threads
-from farfield.learning.model_file import read_card
+from farfield.learning.model_file import is_emulator, read_card
 
 _HEIGHT_MARGIN_M = 2
 
@@ -36,14 +36,14 @@ def predict_footprints(
     training. Every receptor is checked before any is predicted.
     """
     weather, path = read_weather(weather), model_path(model)
-    card = read_card(path)
+    card, order = read_card(path), neighbours_together(receptors)
     if is_emulator(card):
         predictor: Any = EmulatedFootprints(weather, path, hours, mixing_depth, shared=len(receptors) > 1)
     else:
         predictor = FootNetFootprints(weather, path)
         if hours is not None or mixing_depth is not None:
             raise InputError(f"{path}: is a FootNet, which takes neither hours nor mixing_depth; leave them out")
-    order, drawn_m = neighbours_together(receptors), card["data"]["config"].get("height_m")
+    drawn_m = card["data"]["config"].get("height_m")
     heights_m = drawn_m if isinstance(drawn_m, list) else card["ranges"]["height_m"]
     for receptor in (receptors[index] for index in order):
         _require_height(path.name if model is None else str(path), heights_m, receptor)

@@ -58,5 +58,7 @@ class Receptor:
 
 def neighbours_together(receptors: Sequence[Receptor]) -> list[int]:
     """An order in which each receptor finds much of its weather already read."""
+    if isinstance(receptors, Receptor):
+        raise InputError("receptors is one Receptor; give a list of them, as [receptor]")
     keys = [(each.latitude // _NEAR_DEG, each.longitude % 360 // _NEAR_DEG, each.time) for each in receptors]
     return sorted(range(len(keys)), key=keys.__getitem__)

@@ -44,9 +44,9 @@ def compute_footprints(
     Each result is handed to `keep` as it is finished, and only what that returns is held.
     """
     weather, run, cells, finished = read_weather(weather), Run(**options), Cells.between(*grid), count(1)
-    frames = Frames(weather, mixing_depth, shared=len(receptors) > 1)
-    run.check(cells)
     order = neighbours_together(receptors)
+    frames = Frames(weather, mixing_depth, shared=len(order) > 1)
+    run.check(cells)
     for receptor in (receptors[index] for index in order):
         weather.locate(receptor.latitude, receptor.longitude)
         weather.times_covering(seconds_of(receptor.time) - run.minutes * STEP_S, seconds_of(receptor.time))

@@ -118,23 +118,10 @@ class InfrasoundModel(ModelConfig):
     split: SplitConfig = SplitConfig()
     network: CrnnConfig = CrnnConfig()
     emulator: EmulatorConfig = EmulatorConfig()
-    start_from: str | None = Field(None, description="An emulator to fine-tune: the word shipped, or a model's path.")
     uncertainty: UncertaintyConfig = UncertaintyConfig()
 
-    @model_validator(mode="after")
-    def _keys_fit_the_architecture(self) -> Self:
-        if self.architecture == "crnn" and self.start_from:
-            raise ValueError("start_from fine-tunes an emulator; set architecture to emulator")
-        if self.architecture == "emulator" and self.network.custom:
-            raise ValueError("network.custom replaces the CRNN's layers; set architecture to crnn")
-        return self
-
     def own_stages(self) -> dict[str, dict[str, Any]]:
-        training, is_crnn = self.for_training("runs", "uncertainty"), self.architecture == "crnn"
-        for unused in ["emulator"] if is_crnn else ["network", *["emulator"] * bool(self.start_from)]:
-            del training["model"][unused]
-        if self.start_from:
-            training["checksums"] = checksums_of([model_path(self.start_from)])
+        training, is_crnn = self.for_training(model_path, "runs", "uncertainty"), self.architecture == "crnn"
         return {
             "train": training,
             "evaluate": {"runs": self.runs},

@@ -1,12 +1,12 @@
 """The keys that every model has."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from farfield.factory.checksums import checksum
+from farfield.factory.checksums import checksum, checksums_of
 from farfield.factory.config import Name, Section
 from farfield.learning.custom import source_file
 
@@ -55,6 +55,22 @@ class ModelConfig(Section):
     runs: int = Field(1, ge=1, le=100, description="Independent trainings. The best on validation is kept.")
     network: NetworkConfig = NetworkConfig()
     training: TrainingConfig = TrainingConfig()
+    architecture: str
+    start_from: str | None = Field(None, description="An emulator to fine-tune: the word shipped, or a model's path.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_emulator(cls, values: Any) -> Any:
+        return {"runs": 1} | values if isinstance(values, dict) and values.get("architecture") == "emulator" else values
+
+    @model_validator(mode="after")
+    def _keys_fit_the_architecture(self) -> Self:
+        if self.architecture != "emulator" and self.start_from:
+            raise ValueError("start_from fine-tunes an emulator; set architecture to emulator")
+        if self.architecture == "emulator" and self.network.custom:
+            default = type(self).model_fields["architecture"].default
+            raise ValueError(f"network.custom replaces the paper's network; set architecture to {default}")
+        return self
 
     @property
     def scored_on(self) -> str:
@@ -71,7 +87,7 @@ class ModelConfig(Section):
         named = {"custom": f"{Path(source)}:{kind}", "checksums": {str(path := source_file(custom)): checksum(path)}}
         return {stage: content | named for stage, content in self.own_stages().items()}
 
-    def for_training(self, *later_keys: str) -> dict[str, Any]:
+    def for_training(self, model_path: Callable[[str], Path], *later_keys: str) -> dict[str, Any]:
         """Less the keys that have no effect on it, and the folder of a custom class, which its card must not show."""
         model = self.model_dump(mode="json", exclude={*later_keys})
         if self.training.schedule != "plateau":
@@ -80,7 +96,20 @@ class ModelConfig(Section):
             model["network"]["custom"] = Path(self.network.custom).name
         else:
             model["network"]["custom_options"] = {}
-        return {"model": model}
+        if self.architecture == "emulator":
+            del model["network"]
+        if self.architecture != "emulator" or self.start_from:
+            del model["emulator"]
+        start = {"checksums": checksums_of([model_path(self.start_from)])} if self.start_from else {}
+        return {"model": model} | start
+
+
+class SeparatelyTested(ModelConfig):
+    test_dataset: Name | None = Field(None, description="The dataset to score on. By default, the one trained on.")
+
+    @property
+    def scored_on(self) -> str:
+        return self.test_dataset or self.dataset
 
 
 def require_known_datasets(models: Mapping[str, ModelConfig], datasets: Mapping[str, object]) -> None:
@@ -88,3 +117,5 @@ def require_known_datasets(models: Mapping[str, ModelConfig], datasets: Mapping[
         if model.dataset not in datasets:
             remedy = f"use one of {', '.join(datasets)}" if datasets else "define it, or drop the model with null"
             raise ValueError(f"models.{name}.dataset is {model.dataset!r}; {remedy}")
+        if model.scored_on not in datasets:
+            raise ValueError(f"models.{name}.test_dataset is {model.scored_on!r}; use one of {', '.join(datasets)}")

@@ -1,11 +1,13 @@
 """Run a trained network, with or without Monte Carlo dropout."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from farfield.files.errors import InputError
 from farfield.learning.batches import Batch
@@ -16,6 +18,15 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+class _NoInitialValues(TorchFunctionMode):
+    """Even on the meta device, drawing them imports sympy, which takes most of a second."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__module__", None) == "torch.nn.init":
+            return kwargs["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def restored[Network: nn.Module](
     path: Path, build: Callable[[Mapping[str, torch.Tensor]], Network], card: Card
 ) -> Network:
@@ -23,7 +34,7 @@ def restored[Network: nn.Module](
     try:
         weights, custom = read_weights(path), bool(card["network"].get("custom"))
         # The file's weights replace ours, which then need neither memory nor values. A user's class may hold more.
-        with torch.device("cpu" if custom else "meta"):
+        with torch.device("cpu" if custom else "meta"), nullcontext() if custom else _NoInitialValues():
             network = build(weights)
         network.load_state_dict(weights, assign=True)
     except InputError as error:

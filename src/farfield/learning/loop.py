@@ -16,7 +16,7 @@ import pytorch_lightning as lightning
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
-from farfield.factory.seeds import identity_hash
+from farfield.factory.seeds import torch_seed
 from farfield.files.errors import InputError
 from farfield.learning.batches import Batch, Examples
 from farfield.learning.checkpoints import Checkpoint
@@ -74,7 +74,7 @@ class Learner(lightning.LightningModule):
         """Checkpoints are made here, as the schedule has not yet taken its last step at an epoch's end."""
         checkpoint, resumed, self.resumed = self.setup_.checkpoint, self.resumed, {}
         if self.global_rank:
-            torch.manual_seed(identity_hash(self.seed, self.global_rank, len(self.epochs)) % 2**63)
+            torch.manual_seed(torch_seed(self.seed, self.global_rank, len(self.epochs)))
         elif resumed:
             print(f"going on from the checkpoint of epoch {len(self.epochs)}", file=sys.stderr)
             torch.set_rng_state(resumed["random"])

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +44,18 @@ def read_card(path: Path) -> Card:
     return card
 
 
+def is_emulator(card: Card) -> bool:
+    return card.get("architecture") == "emulator"
+
+
+def read_emulator_card(path: Path, part: str) -> Card:
+    card = read_card(path)
+    if card.get("part") != part or not is_emulator(card):
+        kind = f"{'an' if part[0] in 'aeiou' else 'a'} {part} emulator"
+        raise InputError(f"{path}: is not {kind}; give a model trained with `architecture: emulator`")
+    return card
+
+
 def read_weights(path: Path) -> dict[str, torch.Tensor]:
     card = read_card(path)
     if "custom_sha256" in card and source_checksum(card["network"]["custom"]) not in (None, card["custom_sha256"]):
@@ -54,9 +66,3 @@ def read_weights(path: Path) -> dict[str, torch.Tensor]:
 
 def best_loss(card: Card) -> float:
     return min(epoch["validation_loss"] for epoch in card["history"])
-
-
-def best_run(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
-    """The weights and card of the run with the lowest validation loss."""
-    path = min(paths, key=lambda path: best_loss(read_card(path)))
-    return read_weights(path), read_card(path)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from farfield.factory.seeds import identity_hash, random_stream, unit_hash
+from farfield.factory.seeds import random_stream, torch_seed, unit_hash
 from farfield.factory.store import Dataset
 from farfield.files.errors import InputError
 from farfield.learning.config import SiteSplit, SplitConfig, TrainingConfig
@@ -78,7 +78,7 @@ def data_card(dataset: Dataset, training_sites: Iterable[str]) -> dict[str, Any]
 def plan_run(
     dataset: Dataset, columns: int, withheld: np.ndarray, split: SiteSplit, training: TrainingConfig, run: int
 ) -> RunPlan:
-    seed, site = identity_hash(training.seed, run) % 2**63, dataset.whole("site")
+    seed, site = torch_seed(training.seed, run), dataset.whole("site")
     splits = assign_splits(site, withheld, columns, split, seed)
     counts = {each.name.lower(): int((splits == each).sum()) for each in Split}
     if counts["held_out_sites"] == splits.size:

@@ -8,7 +8,7 @@ from farfield.factory.checksums import checksums_of, full_path
 from farfield.factory.config import DatasetConfig, DropNulls, Name, Section, ShardSize, Sites, Time
 from farfield.factory.settings import recorded
 from farfield.factory.sites import freeze_sites
-from farfield.learning.config import ModelConfig, NetworkConfig, TrainingConfig, require_known_datasets
+from farfield.learning.config import NetworkConfig, SeparatelyTested, TrainingConfig, require_known_datasets
 from farfield.ocean import options
 from farfield.ocean.options import Accuracy
 from farfield.ocean.uncertainty import Uncertainty
@@ -171,46 +171,28 @@ class OceanTraining(TrainingConfig):
     learning_rate: float = Field(3e-3, gt=0, le=1, description="AMSGrad's first or highest rate.")
 
 
-class OceanModel(ModelConfig):
+class OceanModel(SeparatelyTested):
     architecture: Literal["patch", "emulator"] = Field(
         "patch", description="`network` sizes one, `emulator` the other."
     )
-    test_dataset: Name | None = Field(None, description="The dataset to score on. By default, the one trained on.")
     runs: int = Field(
         4, ge=1, le=20, description="Patch networks: folds, which are averaged. An emulator: 1, or the best of more."
     )
     network: PdfNetworkConfig = PdfNetworkConfig()
     emulator: EmulatorConfig = EmulatorConfig()
-    start_from: str | None = Field(None, description="An emulator to fine-tune: the word shipped, or a model's path.")
     training: OceanTraining = OceanTraining()
     tuning_trials: int = Field(0, ge=0, le=10_000, description="Optuna's trials of the network and patch; 0 for none.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _one_emulator(cls, values: Any) -> Any:
-        return {"runs": 1} | values if isinstance(values, dict) and values.get("architecture") == "emulator" else values
-
     @model_validator(mode="after")
-    def _keys_fit_the_architecture(self) -> Self:
-        if self.architecture == "patch" and self.start_from:
-            raise ValueError("start_from fine-tunes an emulator; set architecture to emulator")
+    def _folds_and_trials_are_for_patches(self) -> Self:
         if self.architecture == "patch" and self.runs < 2:
             raise ValueError("runs are the folds of the training cases; give 2 or more")
-        if self.architecture == "emulator" and (self.network.custom or self.tuning_trials):
-            raise ValueError("network.custom and tuning_trials are for patch networks; set architecture to patch")
+        if self.architecture == "emulator" and self.tuning_trials:
+            raise ValueError("tuning_trials is for patch networks; set architecture to patch")
         return self
 
-    @property
-    def scored_on(self) -> str:
-        return self.test_dataset or self.dataset
-
     def own_stages(self) -> dict[str, dict[str, Any]]:
-        is_patch = self.architecture == "patch"
-        training = self.for_training("test_dataset", *["runs"] * (not is_patch))
-        for unused in ["emulator"] if is_patch else ["network", *["emulator"] * bool(self.start_from)]:
-            del training["model"][unused]
-        if self.start_from:
-            training["checksums"] = checksums_of([options.model_path(self.start_from)])
+        training = self.for_training(options.model_path, "test_dataset", *["runs"] * (self.architecture == "emulator"))
         scoring = {"evaluate": {"dataset": self.scored_on, "runs": self.runs}, "uncertainty": {}}
         return ({"tune": training} if self.tuning_trials else {}) | {"train": training} | scoring
 
@@ -242,10 +224,6 @@ class OceanConfig(Section):
     def _models_have_datasets(self) -> Self:
         require_known_datasets(self.models, self.datasets)
         for name, model in self.models.items():
-            if model.scored_on not in self.datasets:
-                raise ValueError(
-                    f"models.{name}.test_dataset is {model.scored_on!r}; use one of {', '.join(self.datasets)}"
-                )
             if self.datasets[model.dataset].test_share == 0.5 or not self.datasets[model.scored_on].test_share:
                 raise ValueError(
                     f"models.{name} needs cases to train and to test on; change test_share or test_dataset"

@@ -44,10 +44,6 @@ FEATURES, HARDNESSES = 123, 6  # that the emulator is given of a receiver; and o
 KEPT_MEMBERS, REFINING_MEMBERS, MOST_REFINING = 12, 8, 16  # in a dataset; shown in training; past which none helps
 
 
-def is_emulator(card: dict) -> bool:
-    return card.get("part") == "ocean" and card.get("architecture") == "emulator"
-
-
 model_path = partial(shipped_or_own, "ocean_pdf.safetensors")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from farfield.files.errors import InputError, require_between
-from farfield.learning.model_file import Card, read_card
+from farfield.learning.model_file import Card, is_emulator, read_card
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import Baseline, pdfs_in_box, solve_baseline
 from farfield.ocean.ensemble import tl_ensemble
@@ -24,7 +24,6 @@ from farfield.ocean.options import (
     SHELF_M,
     Accuracy,
     Method,
-    is_emulator,
     model_path,
 )
 from farfield.ocean.patches import Fields, network_inputs

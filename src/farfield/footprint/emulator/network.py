@@ -11,13 +11,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, huber_loss, pixel_shuffle, silu
 
-from farfield.files.errors import InputError
 from farfield.footprint.config import EmulatorConfig
 from farfield.footprint.emulator.knots import interpolation, knot_edges
-from farfield.footprint.options import GUESSED, LOG_FLOOR, PATCH_KM, is_emulator
+from farfield.footprint.options import GUESSED, LOG_FLOOR, PATCH_KM
 from farfield.learning.batches import Batch
 from farfield.learning.inference import restored
-from farfield.learning.model_file import Card, read_card
+from farfield.learning.model_file import Card, read_emulator_card
 
 INPUTS = ("guess", "height_m", "latitude")
 _BLURS_KNOTS = (0.8, 2.0)
@@ -175,9 +174,7 @@ def _turned_back(maps: Tensor, symmetry: int) -> Tensor:
 
 
 def load_emulator(path: Path) -> tuple[Emulator, Card]:
-    card = read_card(path)
-    if not is_emulator(card):
-        raise InputError(f"{path}: is not a footprint emulator; give a model trained with `architecture: emulator`")
+    card = read_emulator_card(path, "footprint")
 
     def build(_: Mapping[str, Tensor]) -> Emulator:
         ranges = card["ranges"]

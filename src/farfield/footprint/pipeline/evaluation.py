@@ -8,13 +8,13 @@ import numpy as np
 from farfield.factory.store import open_dataset
 from farfield.footprint.emulator.network import load_emulator
 from farfield.footprint.footnet import load_model
-from farfield.footprint.options import COMPLEX_RELIEF_M, LOW_RECEPTOR_M, is_emulator
+from farfield.footprint.options import COMPLEX_RELIEF_M, LOW_RECEPTOR_M
 from farfield.footprint.pipeline import figures
 from farfield.footprint.pipeline.examples import require_compatible
 from farfield.footprint.pipeline.scoring import footprints, score, summary
 from farfield.footprint.pipeline.sets import scoring_sets
 from farfield.learning.histories import draw_histories
-from farfield.learning.model_file import read_card
+from farfield.learning.model_file import is_emulator, read_card
 
 _SHOWN_CENTILES = (90, 65, 35, 10)
 

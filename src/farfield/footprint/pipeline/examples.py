@@ -9,9 +9,9 @@ from farfield.factory.store import Dataset
 from farfield.files.errors import InputError
 from farfield.footprint.emulator.network import INPUTS
 from farfield.footprint.inputs import FIELDS, input_cells, network_inputs
-from farfield.footprint.options import LOG_FLOOR, is_emulator
+from farfield.footprint.options import LOG_FLOOR
 from farfield.learning.batches import Batch, Examples
-from farfield.learning.model_file import Card
+from farfield.learning.model_file import Card, is_emulator
 
 
 def examples(dataset: Dataset, chosen: np.ndarray, card: Card, *extra: str) -> Examples:

@@ -1,11 +1,12 @@
 """What the report says about one footprint model."""
 
-import json
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from farfield.footprint.options import COMPLEX_RELIEF_M, LOW_RECEPTOR_M, METHODS, SETS, is_emulator
+from farfield.files.atomic import read_json
+from farfield.footprint.options import COMPLEX_RELIEF_M, LOW_RECEPTOR_M, METHODS, SETS
+from farfield.learning.model_file import is_emulator
 from farfield.learning.report_blocks import NO_HELD_OUT_SITE, Block, Heading, Paragraph, Picture, Table
 
 _PAPER_FOOTPRINTS = 20_000
@@ -27,8 +28,8 @@ def score_table(scores: dict[str, Any]) -> Table:
 
 
 def report_blocks(folder: Path) -> list[Block]:
-    scores = json.loads((folder / "evaluation/scores.json").read_text(encoding="utf-8"))
-    uncertainty = json.loads((folder / "uncertainty/uncertainty.json").read_text(encoding="utf-8"))
+    scores = read_json(folder / "evaluation/scores.json")
+    uncertainty = read_json(folder / "uncertainty/uncertainty.json")
     return [
         *_summary(scores),
         Picture(

@@ -12,14 +12,14 @@ from farfield.files.errors import InputError
 from farfield.footprint.config import FootprintModel
 from farfield.footprint.emulator.network import Emulator, load_emulator
 from farfield.footprint.footnet import Ensemble, FootNet, batch_size
-from farfield.footprint.options import is_emulator
 from farfield.footprint.pipeline.baseline import fit_plume
 from farfield.footprint.pipeline.examples import examples
 from farfield.footprint.pipeline.scoring import concentration_errors, score, summary
 from farfield.footprint.pipeline.sets import fitting_samples, last_training_time_s, scoring_sets
 from farfield.learning.coverage import NOMINAL
 from farfield.learning.inference import predict
-from farfield.learning.model_file import Card, best_run, read_card, read_weights, save_model
+from farfield.learning.model_file import Card, is_emulator, read_card
+from farfield.learning.runs import best_run, numbered_weights, save_run, starting_model
 from farfield.learning.splits import plan_run
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
         network, described = (_new_footnet if config.architecture == "footnet" else _new_emulator)(
             config, settings, dataset.config
         )
-        card |= described | {"parameters": sum(parameter.numel() for parameter in network.parameters())}
+        card |= described
         training, validation = (examples(dataset, chosen, card) for chosen in (plan.training, plan.validation))
         card["history"] = fit(network, training, validation, config.training, plan.seed, setup)
         if isinstance(network, Emulator):
@@ -56,7 +56,7 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
             card["cut"] = cut if config.network.fitted_cut else 0.0
             strictest = next(iter(scoring_sets(dataset, card).values()))
             card["alone"] = summary(score(Ensemble([network]), dataset, strictest, card), strictest).get("footnet")
-    save_model(target, network.state_dict(), card)
+    save_run(target, network, card)
 
 
 def _new_footnet(config: FootprintModel, settings: dict[str, Any], recipe: dict[str, Any]) -> tuple[FootNet, Card]:
@@ -77,13 +77,9 @@ def _new_emulator(config: FootprintModel, settings: dict[str, Any], recipe: dict
     if not config.start_from:
         card["network"] = config.emulator.model_dump()
         return Emulator(config.emulator, recipe["cells"], recipe["cell_km"]), card
-    ((path, checksum),) = settings["checksums"].items()
-    network, earlier = load_emulator(Path(path))
+    network, _, kept = starting_model(settings, load_emulator)
     network.cells, network.cell_km = recipe["cells"], recipe["cell_km"]
-    return network, card | {
-        "network": earlier["network"],
-        "started_from": {"sha256": checksum, "data": earlier["data"]},
-    }
+    return network, card | kept
 
 
 def _fitted_cut(network: FootNet, dataset: Dataset, training: np.ndarray, card: Card) -> float:
@@ -106,7 +102,6 @@ def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
     if is_emulator(cards[paths[0]]):
         return best_run(paths)
     members = [path for path, card in cards.items() if not card["only_compared"]]
-    weights = {f"{i}.{name}": value for i, path in enumerate(members) for name, value in read_weights(path).items()}
     card = {
         key: value
         for key, value in cards[members[0]].items()
@@ -117,4 +112,4 @@ def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
     card["single_runs"] = [
         each["alone"] | {"history_hours": each["history_hours"][-1]} for each in cards.values() if each["alone"]
     ]
-    return weights, card
+    return numbered_weights(members), card

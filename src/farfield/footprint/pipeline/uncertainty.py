@@ -8,7 +8,7 @@ import numpy as np
 from farfield.factory.store import open_dataset
 from farfield.footprint.emulator.network import load_emulator
 from farfield.footprint.footnet import Ensemble, batch_size, footprints_of, load_model
-from farfield.footprint.options import CHANNELS, MOST_PERMUTED, is_emulator
+from farfield.footprint.options import CHANNELS, MOST_PERMUTED
 from farfield.footprint.pipeline import figures
 from farfield.footprint.pipeline.examples import examples, require_compatible
 from farfield.footprint.pipeline.layout import unpacked
@@ -18,7 +18,7 @@ from farfield.footprint.scores import intersection_over_union, log_correlation
 from farfield.learning.batches import Batch
 from farfield.learning.coverage import INTERVAL_SD, Coverage
 from farfield.learning.inference import predict
-from farfield.learning.model_file import Card, read_card
+from farfield.learning.model_file import Card, is_emulator, read_card
 
 
 def measure_uncertainty(settings: dict[str, Any], model_path: Path, dataset_path: Path, folder: Path) -> dict[str, Any]:

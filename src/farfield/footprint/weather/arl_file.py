@@ -24,6 +24,7 @@ from farfield.files.times import seconds_of, stamp
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _LABEL = [("stamp", "S14"), ("name", "S4"), ("exponent", "S4"), ("precision", "S14"), ("first", "S14")]
 _LABEL_BYTES, _FIXED_BYTES = 50, 108
+_VOUCHING_RECORDS = 7
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Index:
     levels: tuple[float, ...]
     records: dict[tuple[str, bool], dict[int, int]]  # (name, upper air) → level → record
     records_a_time: int
+    checksum_at: dict[int, int]  # record → its place in the text of a time's index
 
 
 @contextmanager
@@ -75,11 +77,13 @@ def _index(path: Path, stream: IO[bytes]) -> Index:
         body += stream.read(points)
     levels, at, record = [], _FIXED_BYTES, -(-length // points)
     records: dict[tuple[str, bool], dict[int, int]] = {}
+    checksum_at = {}
     for level in range(int(body[99:102])):
         levels.append(float(body[at : at + 6]))
         count, at = int(body[at + 6 : at + 8]), at + 8
         for _ in range(count):
             records.setdefault((body[at : at + 4].decode(), level > 0), {})[max(level - 1, 0)] = record
+            checksum_at[record] = at + 4
             at, record = at + 8, record + 1
     grid = _grid(path, reals, rows, columns)
     if min(rows, columns, len(levels)) < 2 or not (
@@ -87,7 +91,7 @@ def _index(path: Path, stream: IO[bytes]) -> Index:
     ):
         raise ValueError("the grid is impossible")
     source, flag = body[:4].decode(), int(body[102:104])
-    return Index(source, _time_s(label + body), grid, flag, reals[11], tuple(levels[1:]), records, record)
+    return Index(source, _time_s(label + body), grid, flag, reals[11], tuple(levels[1:]), records, record, checksum_at)
 
 
 def _time_s(record: bytes) -> float:
@@ -125,11 +129,29 @@ class ArlFile:
                     f"{layout.itemsize * index.records_a_time - over:,} bytes; download it again"
                 )
             self._records = np.asarray(np.memmap(stream, layout, "r", shape=(count, index.records_a_time)))
+        self._verified: set[tuple[float, int]] = set()
         starts = self._records.view(np.uint8).reshape(count, -1)[:, : _LABEL_BYTES + _FIXED_BYTES]
         try:
             self.position_of = {_time_s(start.tobytes()): position for position, start in enumerate(starts)}
         except ValueError:
             raise InputError(f"{path}: is damaged, or joins files of different layouts; give them apart") from None
+
+    def _verify(self, time_s: float, wanted: list[tuple[str, int]]) -> None:
+        """One wrong byte would shift the rest of its row. Some programs write no true checksums, and those pass."""
+        data = self._records["data"][self.position_of[time_s]]
+        listing = data[: min(self.index.checksum_at)].tobytes()
+
+        def is_sound(number: int) -> bool:
+            stated = listing[(at := self.index.checksum_at[number]) : at + 3].strip()
+            return stated.isdigit() and (int(data[number].sum(axis=1, dtype=np.uint32).sum()) - int(stated)) % 255 == 0
+
+        for name, number in wanted:
+            if (time_s, number) not in self._verified and not is_sound(number):
+                others = [each for each in self.index.checksum_at if each != number][:_VOUCHING_RECORDS]
+                if 2 * sum(map(is_sound, others)) > len(others):
+                    raise InputError(f"{self.path}: {name} at {stamp(time_s)} fails its checksum; download it again")
+                self._verified |= {(time_s, each) for each in self.index.checksum_at}
+            self._verified.add((time_s, number))
 
     def unpack(self, time_s: float, wanted: list[tuple[str, int]], window: Window) -> np.ndarray:
         """The (name, record) pairs as [record, row, column].
@@ -144,6 +166,7 @@ class ArlFile:
             exponent, precision, first = (records[key][numbers].astype(float)[:, None, None] for key, _ in _LABEL[2:])
         except ValueError:
             raise InputError(f"{self.path}: a label at {stamp(time_s)} is damaged; download it again") from None
+        self._verify(time_s, wanted)
         columns, data = window.columns % self.index.grid.columns, records["data"]
         west, rows = columns.min(), slice(window.row, window.row_stop)
         sums = data[numbers, rows, west : columns.max() + 1].cumsum(axis=2, dtype=np.int32)[:, :, columns - west]

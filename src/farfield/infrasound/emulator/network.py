@@ -10,14 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from farfield.files.errors import InputError
 from farfield.infrasound.config import EmulatorConfig
 from farfield.infrasound.options import FEATURES, GUIDE_CURVES, GUIDE_STEPS, PROFILE_SPACING_KM, STORED_RANGE_STEP_KM
 from farfield.infrasound.smoothing import CAP_DB, WINDOW_KM, is_audible
 from farfield.learning.batches import Batch
 from farfield.learning.coverage import NOMINAL
 from farfield.learning.inference import restored
-from farfield.learning.model_file import Card, read_card
+from farfield.learning.model_file import Card, read_emulator_card
 
 _BOXES = GUIDE_STEPS  # in a cell
 _ARRIVALS = 2  # whose powers add, such as a duct's and the thermosphere's
@@ -110,14 +109,8 @@ class Emulator(nn.Module):
             return torch.cat([(boxes_db.flatten(1) @ box_mean)[None], widths_db @ half_cell_mean])
 
 
-def is_emulator(card: Card) -> bool:
-    return card["part"] == "infrasound" and card["architecture"] == "emulator"
-
-
 def load_emulator(path: Path) -> tuple[Emulator, Card]:
-    card = read_card(path)
-    if not is_emulator(card):
-        raise InputError(f"{path}: is not an infrasound emulator; give a model trained with `architecture: emulator`")
+    card = read_emulator_card(path, "infrasound")
     return restored(
         path, lambda _: Emulator(EmulatorConfig.model_validate(card["network"]), *card["shape"]), card
     ), card

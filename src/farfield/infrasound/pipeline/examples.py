@@ -11,10 +11,10 @@ from farfield.files.errors import InputError
 from farfield.infrasound.config import CrnnConfig
 from farfield.infrasound.crnn import Crnn
 from farfield.infrasound.emulator.air import PathAir
-from farfield.infrasound.emulator.network import Emulator, is_emulator, load_emulator
+from farfield.infrasound.emulator.network import Emulator, load_emulator
 from farfield.learning.batches import Batch, Examples
 from farfield.learning.inference import restored
-from farfield.learning.model_file import Card, read_card
+from farfield.learning.model_file import Card, is_emulator, read_card
 
 
 def examples(

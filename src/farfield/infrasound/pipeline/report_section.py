@@ -1,9 +1,9 @@
 """What the report says about one infrasound model."""
 
-import json
 from pathlib import Path
 from typing import Any
 
+from farfield.files.atomic import read_json
 from farfield.learning.report_blocks import NO_HELD_OUT_SITE, Block, Heading, Paragraph, Picture, Table
 
 _PAPER_TRAINING_EXAMPLES = 42_000
@@ -40,8 +40,8 @@ def score_table(scores: dict[str, Any]) -> Table:
 
 
 def report_blocks(folder: Path) -> list[Block]:
-    scores = json.loads((folder / "evaluation/scores.json").read_text(encoding="utf-8"))
-    uncertainty = json.loads((folder / "uncertainty/uncertainty.json").read_text(encoding="utf-8"))
+    scores = read_json(folder / "evaluation/scores.json")
+    uncertainty = read_json(folder / "uncertainty/uncertainty.json")
     return [
         *_summary(scores),
         *_details(scores, folder / "evaluation"),

@@ -17,7 +17,8 @@ from farfield.infrasound.pipeline.examples import examples, require_within
 from farfield.infrasound.smoothing import is_audible
 from farfield.learning.batches import Examples
 from farfield.learning.coverage import NOMINAL
-from farfield.learning.model_file import Card, best_run, save_model
+from farfield.learning.model_file import Card
+from farfield.learning.runs import best_run, save_run, starting_model
 from farfield.learning.splits import plan_run
 
 if TYPE_CHECKING:
@@ -51,11 +52,8 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
         history = fit(network, training, validation, config.training, plan.seed, setup)
         if isinstance(network, Emulator):
             _calibrate(network, validation, config.training.batch_size)
-    card |= {"part": "infrasound", "parameters": sum(parameter.numel() for parameter in network.parameters())}
     card["normalisation"] = "mean and standard deviation of each input, and the CRNN's outputs, stored with the weights"
-    if "started_from" in card:  # its sites are no test of this model either
-        plan.card["data"]["training_sites"] += card["started_from"]["data"].pop("training_sites")
-    save_model(target, network.state_dict(), plan.card | card | {"history": history})
+    save_run(target, network, plan.card | card | {"part": "infrasound", "history": history})
 
 
 def _emulator_shape(dataset: Dataset) -> list[int]:
@@ -75,15 +73,14 @@ def _new(config: InfrasoundModel, dataset: Dataset) -> tuple[Crnn | Emulator, Ca
 
 
 def _resumed(settings: dict[str, Any], dataset: Dataset) -> tuple[Emulator, Card]:
-    ((path, checksum),) = settings["checksums"].items()
-    network, card = load_emulator(Path(path))
-    kept = {key: card[key] for key in ("architecture", "network", "shape", "baseline_hz")}
+    network, card, kept = starting_model(settings, load_emulator)
+    kept |= {key: card[key] for key in ("architecture", "shape", "baseline_hz")}
     require_within(card | {"ranges": card["ranges"] | {"range_km": math.inf}}, dataset)
     if (shape := _emulator_shape(dataset))[0] > card["shape"][0]:
         network.lengthen(*shape)
         kept |= {"shape": shape, "baseline_hz": dataset.whole("frequency_hz").tolist()}
     kept["ranges"] = {key: dataset.config[key] for key in card["ranges"]}  # beyond them it is no longer tested
-    return network.train(), kept | {"started_from": {"sha256": checksum, "data": card["data"]}}
+    return network.train(), kept
 
 
 def _standardise(network: Crnn | Emulator, training: Examples, name: str) -> None:

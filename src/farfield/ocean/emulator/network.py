@@ -9,13 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from farfield.files.errors import InputError
 from farfield.learning.batches import Batch
 from farfield.learning.inference import restored
-from farfield.learning.model_file import Card, read_card
+from farfield.learning.model_file import Card, read_emulator_card
 from farfield.ocean import pdfs
 from farfield.ocean.config import EmulatorConfig
-from farfield.ocean.options import FEATURES, HARDNESSES, REFINING_MEMBERS, is_emulator
+from farfield.ocean.options import FEATURES, HARDNESSES, REFINING_MEMBERS
 
 _LEVELS, _SEABEDS, _SETTING = slice(1, 5), slice(5, 8 + HARDNESSES), slice(-31, None)  # of the features
 _ANCHORS, _POOLED, _UNIT_DB = 7, 32, 8.0
@@ -131,7 +130,5 @@ def _below(edges_db: Tensor, weight: Tensor, centre_db: Tensor, inverse_scale: T
 
 
 def load_emulator(path: Path) -> tuple[Emulator, Card]:
-    card = read_card(path)
-    if not is_emulator(card):
-        raise InputError(f"{path}: is not an ocean emulator; give a model trained with `architecture: emulator`")
+    card = read_emulator_card(path, "ocean")
     return restored(path, lambda _: Emulator(EmulatorConfig.model_validate(card["network"])), card), card

@@ -11,7 +11,7 @@ _EXPORTS = {
     "merge_runs": "training",
     "evaluate": "evaluation",
     "score_table": "report_section",
-    "measure_uncertainty": "calibration",
+    "measure_uncertainty": "uncertainty",
     "comparison_blocks": "comparison",
     "report_blocks": "report_section",
 }

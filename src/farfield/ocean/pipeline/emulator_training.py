@@ -1,15 +1,15 @@
 """Train one run of an emulator, from nothing or from another."""
 
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 
-from farfield.factory.seeds import identity_hash
+from farfield.factory.seeds import torch_seed
 from farfield.factory.store import Dataset
 from farfield.learning.model_file import Card
+from farfield.learning.runs import starting_model
 from farfield.ocean.config import OceanModel, emulator_folds
 from farfield.ocean.emulator.network import Emulator, load_emulator
 from farfield.ocean.pipeline.cases import SETS
@@ -29,14 +29,13 @@ def fit_emulator(
 
     sites, example = len({*dataset.whole("site")[dataset.whole("set") == SETS[0]]}), dataset.whole("example") > 0
     folds = fold_of_cases(dataset, emulator_folds(sites), config.training.seed)
-    picks, seed = as_picks(example, example), identity_hash(config.training.seed, run) % 2**63
+    picks, seed = as_picks(example, example), torch_seed(config.training.seed, run)
     training, validation = (emulator_examples(dataset, picks & cases[:, None]) for cases in (folds > 0, folds == 0))
     torch.manual_seed(seed)
     card: Card = {"architecture": "emulator", "normalisation": "means and spreads are stored with the weights"}
     if config.start_from:
-        ((path, checksum),) = settings["checksums"].items()
-        network, earlier = load_emulator(Path(path))
-        card |= {"network": earlier["network"], "started_from": {"sha256": checksum, "data": earlier["data"]}}
+        network, _, kept = starting_model(settings, load_emulator)
+        card |= kept
     else:
         network, card["network"] = Emulator(config.emulator), config.emulator.model_dump()
         batches = islice(training.batches(2048, np.random.default_rng(seed), share_inputs=False), 50)

@@ -8,10 +8,10 @@ import numpy as np
 
 from farfield.factory.store import Dataset, open_dataset
 from farfield.learning.histories import draw_histories
-from farfield.learning.model_file import Card
+from farfield.learning.model_file import Card, is_emulator
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import pdfs_in_box
-from farfield.ocean.options import SHELF_M, is_emulator
+from farfield.ocean.options import SHELF_M
 from farfield.ocean.pipeline.held_out import TestCase, held_out_cases, load_model
 from farfield.ocean.pipeline.scores import Tally
 

@@ -10,12 +10,12 @@ from farfield.factory.store import Dataset
 from farfield.files.errors import InputError
 from farfield.learning.batches import Batch
 from farfield.learning.inference import predict
-from farfield.learning.model_file import Card, read_card
+from farfield.learning.model_file import Card, is_emulator, read_card
 from farfield.ocean import pdfs
 from farfield.ocean.baseline import Baseline
 from farfield.ocean.emulator.network import Emulator, load_emulator
 from farfield.ocean.network import FoldEnsemble, load_ensemble
-from farfield.ocean.options import REFINING_MEMBERS, is_emulator
+from farfield.ocean.options import REFINING_MEMBERS
 from farfield.ocean.pipeline.cases import SETS
 from farfield.ocean.pipeline.emulator_examples import as_picks, emulator_examples
 from farfield.ocean.pipeline.examples import examples

@@ -1,11 +1,11 @@
 """What the report says about one ocean model."""
 
-import json
 from pathlib import Path
 from typing import Any
 
+from farfield.files.atomic import read_json
+from farfield.learning.model_file import is_emulator
 from farfield.learning.report_blocks import Block, Heading, Paragraph, Picture, Table
-from farfield.ocean.options import is_emulator
 from farfield.ocean.pipeline.scores import GOOD_L1, label_of
 
 _PAPER_CASES, _PAPER_MEMBERS = 100, 2000  # in its training set
@@ -22,8 +22,8 @@ def score_table(scores: dict[str, Any]) -> Table:
 
 
 def report_blocks(folder: Path) -> list[Block]:
-    scores = json.loads((folder / "evaluation/scores.json").read_text(encoding="utf-8"))
-    intervals = json.loads((folder / "uncertainty/uncertainty.json").read_text(encoding="utf-8"))
+    scores = read_json(folder / "evaluation/scores.json")
+    intervals = read_json(folder / "uncertainty/uncertainty.json")
     sets = _by_set(scores)
     methods: list[list] = [
         [

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
-from farfield.factory.seeds import identity_hash
+from farfield.factory.seeds import torch_seed
 from farfield.factory.store import Dataset, open_dataset
 from farfield.learning.batches import Examples
-from farfield.learning.model_file import Card, best_run, read_card, read_weights, save_model
+from farfield.learning.model_file import Card, is_emulator, read_card
+from farfield.learning.runs import best_run, numbered_weights, save_run
 from farfield.learning.splits import data_card
 from farfield.ocean.config import OceanModel
 from farfield.ocean.network import PdfNetwork
-from farfield.ocean.options import MAX_DEPTH_M, SHELF_M, is_emulator
+from farfield.ocean.options import MAX_DEPTH_M, SHELF_M
 from farfield.ocean.pipeline.emulator_training import fit_emulator
 from farfield.ocean.pipeline.examples import examples, fold_of_cases
 
@@ -36,11 +37,7 @@ def train(settings: dict[str, Any], dataset_path: Path, run: int, target: Path, 
         else:
             network, history = fit_fold(dataset, config, run, setup)
             own = {"history": history}
-        card: Card = _card(dataset, config) | own | {"run": run}
-    if "started_from" in card:  # its sites are no test of this model either
-        card["data"]["training_sites"] += card["started_from"]["data"].pop("training_sites")
-    card["parameters"] = sum(parameter.numel() for parameter in network.parameters())
-    save_model(target, network.state_dict(), card)
+        save_run(target, network, _card(dataset, config) | own | {"run": run})
 
 
 def fit_fold(
@@ -53,7 +50,7 @@ def fit_fold(
         examples(dataset, is_example & cases[:, None, None], config.network.patch)
         for cases in ((folds >= 0) & (folds != fold), folds == fold)
     )
-    seed = identity_hash(config.training.seed, fold) % 2**63
+    seed = torch_seed(config.training.seed, fold)
     torch.manual_seed(seed)
     network = PdfNetwork(config.network)
     _standardise(network, training, seed)
@@ -97,7 +94,7 @@ def merge_runs(paths: Sequence[Path]) -> tuple[dict[str, torch.Tensor], Card]:
     """The weights and card of a `FoldEnsemble`, or of the best emulator."""
     if is_emulator(read_card(paths[0])):
         return best_run(paths)
-    weights = {f"folds.{i}.{name}": value for i, path in enumerate(paths) for name, value in read_weights(path).items()}
     cards = [read_card(path) for path in paths]
     card = {key: value for key, value in cards[0].items() if key not in ("run", "history")}
-    return weights, card | {"folds": len(paths), "histories": [each["history"] for each in cards]}
+    card |= {"folds": len(paths), "histories": [each["history"] for each in cards]}
+    return numbered_weights(paths, "folds."), card
