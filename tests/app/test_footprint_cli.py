@@ -98,7 +98,7 @@ def test_a_column_takes_its_kernel_from_a_table(run, tmp_path):
         (f"{MANY} -o out.nc", "give one folder"),
         (f"{MANY} --time 2020-07-15 -o out", "give either --receptor"),
         (f"{ONE} -o out.txt", "suffix"),
-        (f"{ONE} --time 01/02/2020 -o out.nc", "ambiguous"),
+        (f"{ONE} --time 01/02/2020 -o out.nc", "order of day and month is ambiguous"),
         (f"{ONE} --receptor -100 40 10 -o out.nc", "latitude is -100"),
         (f"{ONE} nowhere.arl -o out.nc", "no file matches 'nowhere.arl'"),
         ("predict generated --receptors towers.csv --model towers.csv -o out", "not a Farfield model"),

@@ -110,6 +110,8 @@ def test_the_word_shipped_scores_the_parts_own_emulator(built, capsys):
         assert cli.run(["evaluate", model, str(built / DATA / "dataset.nc"), "--json"]) == 0
         printed.append(capsys.readouterr().out)
     assert printed[0] == printed[1] and "refined" in printed[0]
+    assert cli.run(["inspect", "shipped-ocean", "--json"]) == 0
+    assert '"ocean"' in capsys.readouterr().out
 
 
 def test_the_target_builds_only_the_oceans_report(built):

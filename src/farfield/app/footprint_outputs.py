@@ -128,9 +128,12 @@ def say_inversion(summary: dict[str, Any]) -> None:
         lines += ["Share off the grid: mean {mean_share_off_grid:.1%}, most {greatest_share_off_grid:.1%}."]
     print("\n".join([*lines, "Totals in {total_units}, with one standard deviation:"]).format(**summary))
     for name, totals in summary["regions"].items():
-        print(f"  {name}:", "prior {:.5g} +- {:.3g}, posterior {:.5g} +- {:.3g}".format(*totals.values()))
-    if not 1 / 3 < summary["reduced_chi_squared"] < 3:
-        print(
-            "Reduced chi-squared is far from 1, so these uncertainties are not to be trusted: check units and errors."
-        )
+        sd = totals["posterior_total_sd"]
+        decimals = max(2 - math.floor(math.log10(sd)), 0) if sd > 0 else 2
+        numbers = (f"{value:,.{decimals}f}" for value in totals.values())
+        print(f"  {name}:", "prior {} +- {}, posterior {} +- {}".format(*numbers))
+    if summary["reduced_chi_squared"] >= 3:
+        print("Reduced chi-squared is far from 1: the errors assumed are too small. Check units, and --model-error.")
+    elif summary["reduced_chi_squared"] <= 1 / 3:
+        print("Reduced chi-squared is far from 1: the errors assumed are too large. Check --model-error.")
     print(summary["comment"])

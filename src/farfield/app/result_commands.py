@@ -30,7 +30,7 @@ def evaluate(
     with open_dataset(dataset) as opened:
         about = opened.attributes
     pipeline(about["part"])  # refuses a part that is unknown
-    model = import_module(f"farfield.{about['part']}.options").model_path(model)
+    model = _model_path(about["part"], model)
     part = pipeline(read_card(model)["part"])
     scores = part.evaluate(model, dataset, figures)
     if as_json:
@@ -40,11 +40,19 @@ def evaluate(
         print(about["comment"])
 
 
-def inspect(file: Annotated[Path, Argument(help="A dataset.nc, a shard or a model.")], as_json: AsJson = False) -> None:
+def _model_path(part: str, model: Path | None) -> Path:
+    return import_module(f"farfield.{part}.options").model_path(model)
+
+
+def inspect(
+    file: Annotated[Path, Argument(help="A dataset.nc, a shard, a model, or shipped-PART.")], as_json: AsJson = False
+) -> None:
     """What a dataset or model holds, and how it was made."""
+    from farfield.app.build import PARTS
     from farfield.app.inspection import describe
 
-    described = describe(file)
+    part = {f"shipped-{part}": part for part in PARTS}.get(str(file))
+    described = describe(_model_path(part, None) if part else file)
     if as_json:
         return print(json.dumps(described, indent=2))
     import yaml

@@ -19,9 +19,9 @@ def parse_time(value: str | date, name: str = "date") -> datetime:
     except ValueError, OverflowError:
         raise InputError(f"{name} is {text!r}, which is not a date; write it as 2021-01-15T18:00, in UTC") from None
     if first != second or not re.search(r"\d{4}", text):
-        raise InputError(
-            f"{name} is {text!r}, which is incomplete or ambiguous; write it as 2021-01-15{'T18:00' * (':' in text)}"
-        )
+        swaps = (first.day, first.month, first.year) == (second.month, second.day, second.year) and first != second
+        cause = "whose order of day and month is ambiguous" if swaps else "which is incomplete or ambiguous"
+        raise InputError(f"{name} is {text!r}, {cause}; write it as 2021-01-15{'T18:00' * (':' in text)}")
     return first.astimezone(UTC).replace(tzinfo=None) if first.tzinfo else first
 
 

@@ -40,9 +40,11 @@ def plot_footprint(result: xr.Dataset) -> Figure:
 
 def plot_inversion(result: xr.Dataset) -> Figure:
     series = _series(result)
-    figure = Figure(figsize=(13, 5.8 + 1.7 * len(series)), layout="constrained")
-    rows = [[*"ABC"], *([title] * 3 for title in series)]
-    panels = figure.subplot_mosaic(rows, height_ratios=[3, *[0.9 + 1.1 / len(series)] * len(series)])
+    shape = np.ptp(result.lat.values) / (np.ptp(result.lon.values) * np.cos(np.radians(result.lat.values.mean())) or 1)
+    heights_in = [np.clip(3.6 * shape, 1.2, 4), *[0.9 + 1.1 / len(series)] * len(series)]
+    figure = Figure(figsize=(13, sum(heights_in) + 2 + 0.55 * len(series)), layout="constrained")
+    rows: list = [[*"ABC"], *([title] * 3 for title in series)]
+    panels = figure.subplot_mosaic(rows, height_ratios=heights_in)
     prior, size = result.prior_flux.values, float(abs(result.prior_flux).max()) or 1
     signed = prior.min() < 0
     prior_style = (
@@ -65,12 +67,13 @@ def plot_inversion(result: xr.Dataset) -> Figure:
         axes = panels[title]
         for name, mark in (("observed", "k."), ("prior_modelled", "C0x"), ("posterior_modelled", "C1+")):
             label = name.replace("_", ", ").capitalize()
-            axes.plot(rows_of_it.time, rows_of_it[name], mark, markersize=4, label=label)
+            axes.plot(rows_of_it.time, rows_of_it[name], mark, markersize=6, label=label)
         if axes is not first:
             axes.sharex(first)
         axes.set_ylabel(f"Mole fraction ({result.observed.units})")
         axes.set_title(title, loc="left", fontsize="medium")
-    first.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+    first.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator(), show_offset=False))
+    axes.set_xlabel(f"UTC, from {np.datetime_as_string(result.time.values.min(), 'D')}")
     first.set_title(
         f"Reduced χ² of the whole fit: {float(result.reduced_chi_squared):.2f}", loc="right", fontsize="medium"
     )
