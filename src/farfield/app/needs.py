@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from farfield.app.build import Build
@@ -53,6 +54,7 @@ class Site:
         self.gpus = build.config.gpus if on_slurm else min(build.config.gpus, local_gpus())
         self._most_threads = min(build.config.threads, cores or build.config.threads)
         self._known: dict[tuple, Needs] = {}
+        self._largest_node_mb = cache(_largest_node_mb)  # Snakemake asks for each resource apart
         text = os.environ.get("FARFIELD_MAX_HOURS") or "24"
         try:
             self.most_minutes = max(round(60 * float(text)), 1)
@@ -91,7 +93,7 @@ class Site:
             model = os.environ.get("FARFIELD_GPU_MODEL", "a100")
         memory_mb = needs.memory_mb * _MEMORY_MARGIN + _SNAKEMAKE_MB
         if attempt > 1:  # Slurm would refuse more than a node has, and the last try may only have lacked time
-            most_mb = _largest_node_mb(partition) if self.on_slurm else math.inf
+            most_mb = self._largest_node_mb(partition) if self.on_slurm else math.inf
             memory_mb = max(min(memory_mb * 1.5 ** (attempt - 1), most_mb), memory_mb)
         return {
             "runtime": min(math.ceil(minutes), self.most_minutes),

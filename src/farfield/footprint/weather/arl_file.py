@@ -139,10 +139,10 @@ class ArlFile:
     def _verify(self, time_s: float, wanted: list[tuple[str, int]]) -> None:
         """One wrong byte would shift the rest of its row. Some programs write no true checksums, and those pass."""
         data = self._records["data"][self.position_of[time_s]]
-        listing = data[: min(self.index.checksum_at)].tobytes()
 
         def is_sound(number: int) -> bool:
-            stated = listing[(at := self.index.checksum_at[number]) : at + 3].strip()
+            at = self.index.checksum_at[number]
+            stated = data.flat[at : at + 3].tobytes().strip()
             return stated.isdigit() and (int(data[number].sum(axis=1, dtype=np.uint32).sum()) - int(stated)) % 255 == 0
 
         for name, number in wanted:
