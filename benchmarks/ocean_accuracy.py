@@ -27,7 +27,7 @@ TWICE_FINER = replace(
     nodes_a_wavelength=2 * STANDARD.nodes_a_wavelength,
     steps=tuple(step / 2 for step in STANDARD.steps),
     worn_out_db=2 * STANDARD.worn_out_db,
-    floor_jump=STANDARD.floor_jump / 2,
+    floor_jump=STANDARD.floor_jump / 2**1.5,
 )
 
 

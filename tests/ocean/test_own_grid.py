@@ -65,6 +65,16 @@ def test_it_is_closer_to_the_converged_line_than_the_papers_grid(name):
     assert averaged_error_db(range_m, ours.tl_db, converged_db) < papers_db * (0.7 if "basalt" in name else 0.2)
 
 
+@pytest.mark.parametrize("water_m_s", [1310, 1500, 1690])
+def test_long_steps_agree_with_short_ones_in_slow_and_fast_water(tmp_path, monkeypatch, water_m_s):
+    sea = uniform_sea(tmp_path, 150, 20, water_m_s, seabed=half_space(tmp_path, 1.05 * water_m_s, 1.6, 0.5))
+    standard = grid.RESOLUTIONS["standard"]
+    assert np.diff(grid.plan_grid(sea.section, 150, 25, 20_000, standard).edges_m).max() > 50
+    long_db = ocean.transmission_loss(sea, 150, 40).tl_db
+    monkeypatch.setitem(grid.RESOLUTIONS, "standard", replace(standard, steps=(1,)))
+    assert abs(long_db - ocean.transmission_loss(sea, 150, 40).tl_db).quantile(0.95) < 0.05
+
+
 def test_renewing_only_the_rows_near_a_moving_floor_changes_nothing(tmp_path):
     """Alternating between two copies of one step starts a new leg, and so a whole new column, at every step."""
     sea = uniform_sea(tmp_path, [(0, 900), (2, 1000), (4, 700), (6, 720)], 6, seabed="sand")

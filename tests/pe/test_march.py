@@ -8,7 +8,7 @@ from numba import njit
 from farfield.pe import kernels
 from farfield.pe.march import March, Operator, Probes
 from farfield.pe.operator import point_source, probes_at, smooth_medium_operator
-from farfield.pe.pade import continuous_step, pade_step
+from farfield.pe.pade import continuous, pade_step
 
 
 def every_node(nodes):
@@ -43,7 +43,7 @@ def test_water_between_two_pressure_release_surfaces_matches_its_mode_sum():
     field = np.sin(np.outer(dz_m * np.arange(1, nodes + 1), modes)) @ np.sin(modes * source_m)
     march = March(field, Probes(np.array([[round(receiver_m / dz_m) - 1]]), np.ones((1, 1))))
     at_steps = np.arange(0.37, 200, 0.37)
-    ours = march.advance(operator, continuous_step(k * dr_m, 8, (-0.5, 0.1)), 200, at_steps)[:, 0]
+    ours = march.advance(operator, continuous(pade_step(k * dr_m, 8), k * dr_m, (-0.5, 0.1)), 200, at_steps)[:, 0]
     phases = np.exp(1j * np.outer(at_steps * dr_m, np.sqrt(k**2 * (1 + loss) - modes**2) - k))
     assert abs(ours - phases @ (np.sin(modes * source_m) * np.sin(modes * receiver_m))).max() < 5e-3
 
@@ -91,7 +91,7 @@ def test_shapes_are_checked_before_the_kernel_runs():
 
 def test_inner_loop_uses_generic_vectors_only():
     loop = njit(kernels._add_terms.py_func)  # a fresh copy: cached code cannot be inspected
-    loop(np.zeros((2, 4), "f"), np.zeros(9 * 32, "f"), np.zeros(8, "f"), np.zeros(8, "f"), 2, True, (0,) * 8)
+    loop(np.zeros((2, 4), "f"), np.zeros(9 * 32, "f"), np.zeros(8, "f"), np.zeros(8, "f"), 2, 0, True, (0,) * 8)
     code = loop.inspect_llvm(loop.signatures[0])
     assert "<16 x float>" in code
     assert not re.search(r"x (float|double)> @llvm\.(x86|aarch64)", code)

@@ -2,7 +2,7 @@ import numpy as np
 import oracle
 import pytest
 
-from farfield.pe.pade import continuous_step, pade_step
+from farfield.pe.pade import band_step, continuous, pade_step
 
 
 def exact(sigma, x):
@@ -25,8 +25,23 @@ def test_no_wave_grows_and_evanescent_ones_decay(wavelengths):
     assert gain[x < -1.2].max() < 0.7
 
 
+@pytest.mark.parametrize("highest", [1, 1.02, 1.08, 1.2])
+@pytest.mark.parametrize("wavelengths", [1, 2, 3, 4, 6, 8, 12])
+def test_a_band_step_is_accurate_across_its_band_and_lets_no_wave_grow(wavelengths, highest):
+    sigma, band = 2 * np.pi * wavelengths, (max(highest - 2.7 / wavelengths, 0.35) ** 2 - 1, highest**2 - 1)
+    step, x = continuous(band_step(sigma, 8, band), sigma, band), np.linspace(*band, 300)
+    error = abs(1 + step.terms(x) @ step.partial.T - exact(sigma * np.linspace(0, 1, len(step.partial)), x[:, None]))
+    assert error[:, -1].max() < 1e-5 * wavelengths
+    assert error.max() < 1e-3
+    for loss in (0, 0.4j):
+        x = np.linspace(-300, 30, 33001) + loss
+        gain = abs(1 + step.terms(x).sum(axis=1))
+        assert gain.max() < 1 + 1e-9
+        assert gain[x.real < -1.2].max() < 0.7
+
+
 def test_ranges_within_a_step_are_accurate_in_the_band_and_bounded_outside():
-    step = continuous_step(30.0, 8, (-0.5, 0.4))
+    step = continuous(pade_step(30.0, 8), 30.0, (-0.5, 0.4))
     fractions = np.linspace(0, 1, len(step.partial))
     inside, outside = np.linspace(-0.4, 0.35, 40), np.linspace(-50, 3, 999)
     assert abs(1 + step.terms(inside) @ step.partial.T - exact(30 * fractions, inside[:, None])).max() < 2e-3

@@ -10,7 +10,7 @@ from farfield.infrasound.medium import Medium
 from farfield.infrasound.options import SolverOptions
 from farfield.pe.march import March, Operator
 from farfield.pe.operator import point_source, probes_at, smooth_medium_operator
-from farfield.pe.pade import Step, continuous_step, pade_step
+from farfield.pe.pade import Step, continuous, pade_step
 
 PADE_TERMS = 8
 _BAND = (-0.55, 0.35)  # the X of sound that reaches the ground far away
@@ -64,7 +64,8 @@ def _march(
         if leg.profile != profile:
             operator, profile = _operator(medium, leg.profile, frequency_hz, grid), leg.profile
         step_m = (leg.end_m - leg.start_m) / leg.count
-        step = continuous_step(round(grid.reference_k * step_m, 9), PADE_TERMS, _BAND)
+        sigma = round(grid.reference_k * step_m, 9)
+        step = continuous(pade_step(sigma, PADE_TERMS), sigma, _BAND)
         at_steps = np.minimum((range_m[first:stop] - leg.start_m) / step_m, leg.count)
         np.abs(march.advance(operator, step, leg.count, at_steps, leg.precision), out=amplitude[first:stop])
         profiles[first:stop] = profile

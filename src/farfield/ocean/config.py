@@ -201,7 +201,7 @@ class OceanConfig(Section):
     # Raise a stage's number whenever its code gives different results: that reruns it, and all that follows.
     code_versions: ClassVar[dict[str, int]] = {
         "cases": 1,
-        "simulate": 1,
+        "simulate": 2,
         "assemble": 2,
         "tune": 1,
         "train": 1,

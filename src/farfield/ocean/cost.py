@@ -27,9 +27,9 @@ from farfield.ocean.options import (
 
 DEPTH_CELL_DEG, DEPTH_UNIT_M = 2, 40  # of data/depths.bin: bytes, row by row from the south and from 180 W
 _SOUND_M_S, _PROFILE_M, _OPEN_OCEAN_M = 1500, 2000, 4000
-# Fitted to the solver's grids for 900 drawn cases, with a scatter of 12 %: how many water depths of range keep the
-# shortest step. Low frequencies reach the basement under an assumed seabed, and keep it longer.
-_STEEP_DEPTHS, _BASEMENT_HZ = {"fast": 2.4, "standard": 2.4, "high": 8.6}, 103
+# Fitted to the solver's grids for 200 drawn cases, with a scatter of 20 %. Rock keeps steep paths alive.
+_STEPS_A_WAVELENGTH = {"fast": 0.113, "standard": 0.15, "high": 0.48}
+_STEPS_OVER_ROCK, _ROCK_M_S = {"fast": 0.17, "standard": 0.25, "high": 0.48}, 2400
 _IN_WATER, _MOST_FILES_READ, _SHELF_PATH_M = 0.85, 40, 300
 
 
@@ -92,12 +92,12 @@ class Costs:
         """The mean operations of one."""
         dataset, resolution = self.dataset, RESOLUTIONS[self.dataset.accuracy]
         seabed, counts = str(dataset.seabed).lower(), []
+        rock = seabed in MATERIALS and MATERIALS[seabed][0] >= _ROCK_M_S
+        steps_a_wavelength = (_STEPS_OVER_ROCK if rock else _STEPS_A_WAVELENGTH)[dataset.accuracy]
         for frequency_hz, depth_m, range_m in self._paths():
             wavelength_m = _SOUND_M_S / frequency_hz
             seabed_m = (66 if seabed in ("clay", "silt") else 16) * wavelength_m + 180 * (seabed not in MATERIALS)
-            reflecting = min((_BASEMENT_HZ / frequency_hz) ** 2, 28) if dataset.seabed is None else 0
-            steep = min(_STEEP_DEPTHS[dataset.accuracy] * (1 + reflecting) * depth_m / range_m, 1)
-            steps = range_m / wavelength_m * (steep / resolution.steps[0] + (1 - steep) / resolution.steps[-1])
+            steps = range_m / wavelength_m * steps_a_wavelength
             nodes = (depth_m + seabed_m) / wavelength_m * resolution.nodes_a_wavelength
             counts.append((nodes * steps, nodes * range_m / _PROFILE_M, range_m / _PROFILE_M))
         names = f"water.{resolution.precision}_node_step", "water.node_profile", "python.ocean_profile"

@@ -15,13 +15,14 @@ from farfield.ocean.options import RESOLUTIONS, Resolution
 from farfield.ocean.receivers import Receivers
 from farfield.ocean.section import ATTENUATION, SPEED, Section
 from farfield.ocean.solver import SMOOTHINGS, STARTER_POWER, Grid, loss_db, pressure, require_size
-from farfield.pe.pade import STABLE, continuous_step, pade_step
+from farfield.pe.pade import STABLE, band_step, continuous, pade_step
 
 REFERENCE_SPEED_M_S = 1500.0
 _PADE_TERMS = 8
-# Steps in wavelengths, and the steepest angle in degrees at which each errs by under 1e-5 a wavelength.
-_STEP_ANGLES_DEG = {0.5: 66.0, 1.0: 61.0, 1.5: 56.0, 2.0: 53.0, 3.0: 46.5, 4.0: 41.5, 6.0: 34.5, 8.0: 30.5}
-_HIGHEST_INDEX = 0.1
+# In a step, its band's slowest and steepest waves part by this many cycles. It errs by under 1e-5 a wavelength.
+_BAND_CYCLES = 2.7
+_ALWAYS_KEPT_DEG = 30.0  # ducted paths never reach the seabed, so they do not wear out
+_LEAST_COSINE, _MOST_COSINE, _COSINE_STEP = 0.35, 1.5, 0.02
 _BLOCK_M = 500.0
 _MOST_DB_A_BOUNCE = 10.0  # however lossy the seabed, its first reflection is all that reaches a shadow
 _REFLECTING_DB_A_BOUNCE = 1.0  # under this a slope can refill an angle that had worn out
@@ -45,7 +46,7 @@ def solve(
     at_steps = np.interp(range_m, grid.edges_m, np.arange(len(grid.edges_m)))
     values = pressure(section, grid, source_depth_m, at_steps, grid.probes(receivers.depth_m))
     values = values.reshape(receivers.shape)
-    _mend_steep_paths(values, section, frequency_hz, source_depth_m, receivers, _STEP_ANGLES_DEG[resolution.steps[0]])
+    _mend_steep_paths(values, section, frequency_hz, source_depth_m, receivers, resolution.steep_deg)
     return loss_db(values, range_m[:, None])
 
 
@@ -76,19 +77,21 @@ def plan_grid(section: Section, frequency_hz: float, nearest_m: float, range_m: 
     require_size(f"{frequency_hz:g} Hz", nodes, range_m / wavelength_m, "lower the frequency, range or accuracy")
 
     lengths_m, starter_m = wavelength_m * np.array(resolution.steps), min(wavelength_m, nearest_m)
-    block_kinds = _step_kinds(section, frequency_hz, blocks_m, floor_m, resolution)
+    lowest, highest = _cosine_bands(section, np.array(resolution.steps))
+    block_kinds = _step_kinds(section, frequency_hz, blocks_m, floor_m, lowest, resolution)
     edges_m, kinds = _lay_steps(starter_m, range_m, block_m, lengths_m, block_kinds)
     middles_m = np.append(0, (edges_m[1:] + edges_m[:-1]) / 2)
     parts = resolution.floor_parts
     floors = np.maximum(np.rint(section.floor_at(middles_m) * (parts / dz_m)) / parts, 0)
-    bands = [(-(math.sin(math.radians(_STEP_ANGLES_DEG[step])) ** 2), _HIGHEST_INDEX) for step in resolution.steps]
+    sigmas = 2 * math.pi * np.array(resolution.steps[: kinds.max() + 1])
+    bands = [(sigma, (cosine**2 - 1, highest**2 - 1)) for sigma, cosine in zip(sigmas, lowest, strict=False)]
     starter_sigma = round(2 * math.pi * starter_m / wavelength_m, 9)
     return Grid(
         frequency_hz,
         REFERENCE_SPEED_M_S,
         dz_m,
         pade_step(starter_sigma, _PADE_TERMS, STABLE, STARTER_POWER, SMOOTHINGS),
-        [continuous_step(2 * math.pi * n, _PADE_TERMS, band) for n, band in zip(resolution.steps, bands, strict=True)],
+        [continuous(band_step(sigma, _PADE_TERMS, band), sigma, band) for sigma, band in bands],
         resolution.precision,
         edges_m,
         floors[0],
@@ -116,19 +119,34 @@ def sponge_m(section: Section, frequency_hz: float) -> np.ndarray:
     return np.stack([np.maximum(alive_m + wavelength_m, _BUFFER_WAVELENGTHS * wavelength_m), own_m], axis=1)
 
 
+def _cosine_bands(section: Section, steps: np.ndarray) -> tuple[np.ndarray, float]:
+    """Horizontal wavenumbers over the reference one: the least that each step carries, and the slowest medium's."""
+    slowest_m_s = min(section.speed_m_s.min(), section.seabed.values[SPEED].min(), REFERENCE_SPEED_M_S)
+    # Rounded, so that realisations share their steps.
+    highest = min(_COSINE_STEP * math.ceil(REFERENCE_SPEED_M_S / slowest_m_s / _COSINE_STEP), _MOST_COSINE)
+    return np.clip(highest - _BAND_CYCLES / steps, _LEAST_COSINE, 1), highest
+
+
 def _step_kinds(
-    section: Section, frequency_hz: float, blocks_m: np.ndarray, floor_m: np.ndarray, resolution: Resolution
+    section: Section,
+    frequency_hz: float,
+    blocks_m: np.ndarray,
+    floor_m: np.ndarray,
+    cosines: np.ndarray,
+    resolution: Resolution,
 ) -> np.ndarray:
     """For each block of range, the longest step whose angle covers every path that still matters."""
-    steps = np.array(resolution.steps[1:])
-    angles = np.radians([_STEP_ANGLES_DEG[step] for step in steps])
+    steps, angles = np.array(resolution.steps[1:]), np.arccos(cosines[1:])
     seabed, block_m = section.seabed, blocks_m[1]
     bounce_db = bounce_loss_db(seabed.depth_m, seabed.values, frequency_hz, REFERENCE_SPEED_M_S, angles)
     bounce_db = np.minimum(bounce_db[section.profile_at(blocks_m[:-1])], _MOST_DB_A_BOUNCE)
     block_db = bounce_db * np.tan(angles) * (block_m / np.maximum(floor_m[1:] + floor_m[:-1], 1))[:, None]
     worn_out = np.cumsum(block_db, axis=0) - block_db >= resolution.worn_out_db
-    gentle = steps * abs(np.diff(floor_m))[:, None] / block_m <= resolution.floor_jump
-    return np.logical_and.accumulate(worn_out & gentle & (bounce_db > _REFLECTING_DB_A_BOUNCE), axis=1).sum(axis=1)
+    # The floor's staircase is a grating. A longer step scatters to lower angles, which live longer.
+    gentle = steps**1.5 * abs(np.diff(floor_m))[:, None] / block_m <= resolution.floor_jump
+    worn_out &= (bounce_db > _REFLECTING_DB_A_BOUNCE) & (angles >= math.radians(_ALWAYS_KEPT_DEG))
+    covered = worn_out | (angles >= math.radians(resolution.steep_deg))
+    return np.logical_and.accumulate(covered & gentle, axis=1).sum(axis=1)
 
 
 @kernel()

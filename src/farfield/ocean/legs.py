@@ -79,7 +79,7 @@ def run(
         _enter_profile(medium, profile, first_floor, nodes, scratch)
         if from_source and leg == 0:
             rows.scale_source(field[:nodes], scratch.cells, scratch.alpha, scratch.water, medium.ramgeo)
-        column, undone = kernels.open_column(field[:nodes], work, lanes), legs.undone[kind]
+        column, undone = kernels.open_column(field[:nodes], not medium.ramgeo, work, lanes), legs.undone[kind]
         kernels.set_step(column, legs.poles[kind], legs.gains[kind])
         kernels.set_operator(column, scratch.mass, scratch.depth, top, nodes, lanes)
         while True:

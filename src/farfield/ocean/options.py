@@ -49,14 +49,15 @@ model_path = partial(shipped_or_own, "ocean_pdf.safetensors")
 
 @dataclass(frozen=True)
 class Resolution:
-    """`steps` and `floor_jump`, the most that the floor may move in one, are in wavelengths.
+    """`steps` are in wavelengths. In one of length n the floor may move by `floor_jump`/√n wavelengths.
 
-    `worn_out_db` is the loss to the seabed after which an angle is given up. The floor is rounded to one of a cell's
-    `floor_parts`.
+    Paths up to `steep_deg` from the horizontal are kept until they have lost `worn_out_db` to the seabed. The floor is
+    rounded to one of a cell's `floor_parts`.
     """
 
     nodes_a_wavelength: float
     steps: tuple[float, ...]
+    steep_deg: float
     worn_out_db: float
     floor_jump: float
     floor_parts: int = 8
@@ -64,7 +65,7 @@ class Resolution:
 
 
 RESOLUTIONS = {
-    "fast": Resolution(4, (2, 3, 4, 6, 8), 8, 0.5),
-    "standard": Resolution(5, (1, 2, 3, 4, 6), 10, 0.3),
-    "high": Resolution(16, (1, 2), 40, 0.05, 64, "double"),
+    "fast": Resolution(4, (2, 3, 4, 6, 8, 12), 53, 10, 0.7),
+    "standard": Resolution(5, (1, 2, 3, 4, 6, 8, 12), 61, 15, 0.42),
+    "high": Resolution(16, (1, 2, 4), 61, 40, 0.07, 64, "double"),
 }

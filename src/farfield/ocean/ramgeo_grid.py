@@ -8,7 +8,7 @@ import numpy as np
 from farfield.files.errors import InputError
 from farfield.ocean.options import MAX_VALUES
 from farfield.ocean.ramgeo_file import Ramgeo
-from farfield.ocean.section import Layers, Section
+from farfield.ocean.section import ATTENUATION, SPEED, Layers, Section
 from farfield.ocean.solver import SMOOTHINGS, STARTER_POWER, Grid, require_size
 from farfield.pe.pade import pade_step
 
@@ -17,6 +17,7 @@ _ZEROS = (-3.0, -1.5)
 _SINGLE_MAX_GAIN, _SINGLE_MIN_K_DZ = 100.0, 0.04
 _ROUNDING = 1e-9
 _JUMP_M = 1e-3
+_DEAD_DB = 80.0  # each way, so an echo from beyond is lost in rounding
 
 
 def ramgeo_section(deck: Ramgeo, prepare: Callable[[np.ndarray], np.ndarray] | None = None) -> Section:
@@ -50,6 +51,12 @@ def _at_nodes(block: np.ndarray, dz_m: float) -> np.ndarray:
         previous = node + (node == previous)
         values[previous] = value
     return np.array(sorted(values.items())).T * [[dz_m], [1]]
+
+
+def _live_depth_m(seabed: Layers, frequency_hz: float) -> np.ndarray:
+    """How far under the floor sound still matters. A grid deep enough for a slope's foot is mostly dead at its top."""
+    half_space_db_m = seabed.values[ATTENUATION, :, -1] * frequency_hz / seabed.values[SPEED, :, -1]
+    return seabed.depth_m[:, -1] + _DEAD_DB / np.maximum(half_space_db_m, 1e-12)
 
 
 def node_count(deck: Ramgeo) -> int:
@@ -91,7 +98,7 @@ def on_ramgeo_grid(deck: Ramgeo) -> tuple[Section, Grid]:
         floors[1:],
         section.profile_at(edges_m[:-1]),
         released.astype(np.int64),
-        np.minimum(section.seabed.depth_m[:, -1], deck.bottom_m),
+        np.minimum(_live_depth_m(section.seabed, deck.frequency_hz), deck.bottom_m),
         np.zeros((len(deck.sets), 2)),
         nodes,
     )

@@ -17,14 +17,15 @@ from farfield.pe.pade import SMOOTHING, Step
 SMOOTHINGS = 2
 STARTER_POWER = -0.25
 _QUIETEST_AMPLITUDE = 1e-20
+_STEPS_A_COLUMN = 512  # a new column costs about seven
 
 
 @dataclass(frozen=True)
 class Grid:
     """A section made ready to march. The starter reaches `edges_m[0]`, and step i ends at `edges_m[i + 1]`.
 
-    `floors` (in cells), `profiles` and `kinds` (indices of `steps`) run by step. Without `nodes` the column follows the
-    floor and the scheme is ours; with it, the scheme is RAMGEO's.
+    `floors` (in cells), `profiles` and `kinds` (indices of `steps`) run by step. The column ends `seabed_depth_m` under
+    the floor. With `nodes` it has no more than those, and the scheme is RAMGEO's; without, the scheme is ours.
     """
 
     frequency_hz: float
@@ -68,14 +69,12 @@ def pressure(
 ) -> np.ndarray:
     """√r times the pressure at the first `counts` probes, output after output. Step 0 is the starter's range."""
     medium, counts = _medium(section, grid), np.full(len(at_steps), len(probes.nodes)) if counts is None else counts
-    changes = np.flatnonzero(np.diff(grid.profiles) | np.diff(grid.kinds)) + 1
-    march = _legs(
-        grid, medium, np.append(0, changes), grid.profiles, grid.kinds, grid.floors, grid.steps, grid.precision
-    )
+    read = 0 if grid.nodes is None else int(probes.nodes.max(initial=0))  # RAMGEO's field goes on into the seabed
+    march = _legs(grid, medium, read, grid.profiles, grid.kinds, grid.floors, grid.steps, grid.precision)
     kinds = np.array([0] * SMOOTHINGS + [1])
     start_floors = np.full(len(kinds), grid.source_floor)
     steps = [SMOOTHING, grid.starter]
-    start = _legs(grid, medium, np.array([0, SMOOTHINGS]), 0 * kinds, kinds, start_floors, steps, "double")
+    start = _legs(grid, medium, read, 0 * kinds, kinds, start_floors, steps, "double")
 
     field = np.zeros(max(march.nodes.max(), start.nodes.max()), complex)
     source = grid.probes(np.array([source_depth_m]))
@@ -116,15 +115,18 @@ def _medium(section: Section, grid: Grid) -> legs.Medium:
 def _legs(
     grid: Grid,
     medium: legs.Medium,
-    starts: np.ndarray,
+    deepest_read: int,
     profiles: np.ndarray,
     kinds: np.ndarray,
     floors: np.ndarray,
     steps: list[Step],
     precision: Precision,
 ) -> legs.Legs:
+    starts = np.append(0, np.flatnonzero(np.diff(profiles) | np.diff(kinds)) + 1)
+    if grid.nodes is not None:
+        starts = np.union1d(starts, np.arange(0, len(floors), _STEPS_A_COLUMN))
     profile, terms = profiles[starts], grid.starter.poles.size
-    nodes = np.maximum.reduceat(floors, starts).astype(np.int64) + medium.seabed_cells[profile]
+    nodes = np.maximum.reduceat(floors, starts).astype(np.int64).clip(deepest_read) + medium.seabed_cells[profile]
     coefficients = np.zeros((2, len(steps), terms), complex)
     for kind, step in enumerate(steps):
         coefficients[:, kind, : step.poles.size] = step.poles, step.gains
@@ -134,7 +136,7 @@ def _legs(
         np.append(starts, len(floors)),
         profile,
         kinds[starts],
-        nodes if grid.nodes is None else np.full_like(nodes, grid.nodes),
+        nodes.clip(max=grid.nodes),
         floors,
         coefficients[0],
         coefficients[1],

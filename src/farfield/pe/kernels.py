@@ -30,6 +30,7 @@ class Column(NamedTuple):
     """A march's state. Bands are [outer, centre, inner][real, imaginary][folded node]."""
 
     nodes: int
+    symmetric: bool
     mass: np.ndarray
     depth: np.ndarray
     working_depth: np.ndarray
@@ -60,8 +61,11 @@ def _folded(node: int, rows: int) -> int:
 
 
 @inner
-def open_column(field: np.ndarray, work: np.ndarray, lanes: tuple) -> Column:
-    """A column that holds `field`, in the precision of `work`. It needs `set_step` and `set_operator` next."""
+def open_column(field: np.ndarray, symmetric: bool, work: np.ndarray, lanes: tuple) -> Column:
+    """A column that holds `field`, in the precision of `work`. It needs `set_step` and `set_operator` next.
+
+    If its operators are `symmetric`, a row eliminates by the last one's substitution, which saves that plane.
+    """
     rows = (field.size + 1) // 2
     mass = np.zeros((3, 2, 2 * rows))
     mass[_CENTRE, 0, 1] = 1  # an odd column gains one node, coupled to nothing
@@ -72,7 +76,7 @@ def open_column(field: np.ndarray, work: np.ndarray, lanes: tuple) -> Column:
         real[_folded(node, rows) + 2], imaginary[_folded(node, rows) + 2] = field[node].real, field[node].imag
     depth, working_depth = np.zeros(mass.shape), np.zeros((3, 2, width), work.dtype)
     product, constants = np.empty((2, width), work.dtype), np.zeros((3, 2, len(lanes), 2))
-    return Column(field.size, mass, depth, working_depth, real, imaginary, product, constants, work)
+    return Column(field.size, symmetric, mass, depth, working_depth, real, imaginary, product, constants, work)
 
 
 @inner
@@ -141,12 +145,15 @@ def _factor(column: Column, first_row: int, last_row: int, lanes: tuple) -> None
     start = max(first_row - 1, 0)
     minus_pivot = minus_one
     substitute = vector.widen(vector.load(work, _SUBSTITUTE * rows + start - 1, lanes)) if start else minus_one
+    outer = entry(_OUTER, start)
     for row in range(start, rows):
-        outer = entry(_OUTER, row)
-        if row >= first_row:
-            vector.store(work, _ELIMINATE * rows + row, vector.times(outer, minus_pivot))
+        if not column.symmetric:
+            outer = entry(_OUTER, row)
+            if row >= first_row:
+                vector.store(work, _ELIMINATE * rows + row, vector.times(outer, minus_pivot))
         minus_pivot = vector.negative_inverse(vector.times_plus(outer, substitute, entry(_CENTRE, row)))
-        substitute = vector.times(entry(_INNER, row), minus_pivot)
+        outer = entry(_INNER, row)
+        substitute = vector.times(outer, minus_pivot)
         if row > last_row and row % 8 == 0:
             stored = vector.widen(vector.load(work, _SUBSTITUTE * rows + row, lanes))
             change = vector.total(vector.squared_differences(substitute, stored))
@@ -177,14 +184,22 @@ def _apply_depth(depth: np.ndarray, real: np.ndarray, imaginary: np.ndarray, pro
 
 @inner
 def _add_terms(
-    product: np.ndarray, work: np.ndarray, real: np.ndarray, imaginary: np.ndarray, rows: int, keep: bool, lanes: tuple
+    product: np.ndarray,
+    work: np.ndarray,
+    real: np.ndarray,
+    imaginary: np.ndarray,
+    rows: int,
+    eliminate: int,
+    keep: bool,
+    lanes: tuple,
 ) -> None:
     """u += Σ gain (M + pole D)⁻¹ product. With `keep`, each term's share stays in the work array."""
     product_real, product_imaginary = product[0], product[1]
     z = vector.spread(product_real, product_imaginary, 0, lanes)
-    for row in range(rows):
+    vector.store(work, _SOLUTION * rows, vector.times(vector.load(work, _PIVOT * rows, lanes), z))
+    for row in range(1, rows):
         right = vector.spread(product_real, product_imaginary, row, lanes)
-        z = vector.times_plus(vector.load(work, _ELIMINATE * rows + row, lanes), z, right)
+        z = vector.times_plus(vector.load(work, eliminate + row, lanes), z, right)
         vector.store(work, _SOLUTION * rows + row, vector.times(vector.load(work, _PIVOT * rows + row, lanes), z))
 
     last = rows - 1
@@ -224,10 +239,11 @@ def take_steps(
         column.working_depth,
         column.product,
     )
+    eliminate = _SUBSTITUTE * rows - 1 if column.symmetric else _ELIMINATE * rows
     for step in range(first, stop):
         _apply_depth(depth, real, imaginary, product, rows)
         within = output < at_steps.size and at_steps[output] < step + 1
-        _add_terms(product, work, real, imaginary, rows, within, lanes)
+        _add_terms(product, work, real, imaginary, rows, eliminate, within, lanes)
         while output < at_steps.size and at_steps[output] <= step + 1:
             fraction = max(at_steps[output] - step, 0.0)
             factors = _undone_at(undone, fraction, lanes) if fraction < 1 else nothing
@@ -264,7 +280,7 @@ def advance(
     lanes: tuple,
 ) -> None:
     """March `field` in place by `count` steps through one medium."""
-    column, first = open_column(field, work, lanes), np.int64(0)
+    column, first = open_column(field, np.bool_(False), work, lanes), np.int64(0)
     set_step(column, poles, gains)
     set_operator(column, mass, depth, first, field.size, lanes)
     take_steps(column, first, count, undone, np.ones(field.size), outputs, lanes)

@@ -85,7 +85,7 @@ class March:
     ) -> np.ndarray:
         """Take `count` steps, and return the probes' values as [at_steps, probe].
 
-        `at_steps` rises from 0 to `count`. It may hold fractions if the step is a `continuous_step`.
+        `at_steps` rises from 0 to `count`. It may hold fractions if the step is `continuous`.
         """
         if not operator.mass.shape == operator.depth.shape == (3, self.field.size):
             raise ValueError("the operator does not fit the column")

@@ -61,20 +61,46 @@ def pade_step(
         target[-row] = -((zero * scale) ** -terms)
     numerator, denominator = np.split(np.linalg.solve(system, target), 2)
 
-    poles = -np.roots(np.append(1, denominator))
-    others = 1 - poles / poles[:, None] + np.eye(terms)
-    gains = np.polyval((numerator - denominator)[::-1], -1 / poles) / others.prod(axis=1)
-    return Step(poles * scale, gains * scale, np.outer([0j, 1], np.ones(terms)))
+    return _partial_fractions(numerator, denominator, scale)
 
 
 @lru_cache(maxsize=512)
-def continuous_step(sigma: float, terms: int, band: tuple[float, float]) -> Step:
-    """A range step that also gives the field at any range within it.
+def band_step(sigma: float, terms: int, band: tuple[float, float]) -> Step:
+    """A range step whose accuracy is spread over a `band` of X around zero, so it may be two to four times as long.
+
+    It touches the propagator at as many points as it has terms, and vanishes at the `STABLE` one. Then |denominator|² −
+    |numerator|² has only double roots, so no wave grows.
+    """
+    cosines = np.sqrt(1 + np.array(band))
+    cosines = cosines.mean() + np.diff(cosines) / 2 * np.polynomial.chebyshev.chebpts1(terms)
+    cosines[abs(cosines - 1).argmin()] = 1  # a step is exactly 1 at X = 0
+    scale = 1 / abs(cosines**2 - 1).max()
+    powers = np.vander((cosines**2 - 1) * scale, terms + 1, increasing=True)
+    slopes = np.roll(powers, 1, axis=1) * np.arange(terms + 1)
+    exact = np.exp(1j * sigma * (cosines - 1))[:, None]
+    exact_slope = exact * 0.5j * sigma / (scale * cosines[:, None])
+    zero = (STABLE[0] * scale) ** np.arange(-terms, 1.0)
+    system = np.block([[powers, -exact * powers], [slopes, -exact_slope * powers - exact * slopes], [zero, 0 * zero]])
+    numerator, denominator = np.split(np.linalg.svd(system)[2][-1].conj(), 2)
+    return _partial_fractions(numerator[1:] / denominator[0], denominator[1:] / denominator[0], scale)
+
+
+def _partial_fractions(numerator: np.ndarray, denominator: np.ndarray, scale: float) -> Step:
+    """From the coefficients of y, y², …, where y = scale X and both polynomials start with 1."""
+    poles = -np.roots(np.append(1, denominator))
+    others = 1 - poles / poles[:, None] + np.eye(poles.size)
+    gains = np.polyval((numerator - denominator)[::-1], -1 / poles) / others.prod(axis=1)
+    return Step(poles * scale, gains * scale, np.outer([0j, 1], np.ones(poles.size)))
+
+
+@lru_cache(maxsize=512)
+def continuous(step: Step, sigma: float, band: tuple[float, float]) -> Step:
+    """The range step of length `sigma`, able also to give the field at any range within it.
 
     The step's own solves are recombined, by least squares over the `band` of X, so outputs cost no further solve and
     do not constrain the step's length.
     """
-    step = pade_step(sigma, terms)
+    terms = step.poles.size
     # A light pull outside the band keeps steep and evanescent waves from being amplified.
     x = np.concatenate([np.linspace(*band, 4 * terms), np.linspace(-3, 2, 4 * terms)])
     weight = np.repeat([1.0, _OUT_OF_BAND_WEIGHT], 4 * terms)[:, None]

@@ -91,7 +91,7 @@ def _march(
     low = field[: len(_LOW_M)]
     for path in range(paths):
         field[:], field[0] = 0, 2
-        column = kernels.open_column(field, work, lanes)
+        column = kernels.open_column(field, np.bool_(False), work, lanes)
         for cell in range(cells):
             if cell == 0 or not repeats(speed[path], temperature[path], log_pressure[path], cell):
                 _set_index(index, speed[path, cell], temperature[path, cell], log_pressure[path, cell], places)
