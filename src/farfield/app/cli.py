@@ -67,6 +67,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make no garbage, and scanning their objects takes a tenth of the start
     status = run()
     if "triton" not in sys.modules:  # training imports it, and it would report what stays as leaks
         gc.freeze()  # or exiting spends up to a second on collecting what torch and numba imported

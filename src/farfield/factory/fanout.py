@@ -3,7 +3,9 @@
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +14,22 @@ from farfield.files.errors import InputError
 if TYPE_CHECKING:
     from distributed import Client
 
-type Workers = int | Client | None  # a number of threads, a cluster, or every core
+type Workers = int | DaskThreads | Client | None  # a number of threads, a dask scheduler, or every core
+
+
+@dataclass(frozen=True)
+class DaskThreads:
+    """dask's local scheduler, called as a cluster is. A shard so runs the same graph on either."""
+
+    count: int
+
+    def nthreads(self) -> dict[str, int]:
+        return {"local": self.count}
+
+    def get(self, graph: dict[str, Any], keys: list[str]) -> Any:
+        import dask.threaded
+
+        return dask.threaded.get(graph, keys, num_workers=self.count, chunksize=1)
 
 
 def available_cores() -> int:
@@ -47,26 +64,26 @@ def fan_out[Item, Result](
 
     Threads suffice because the kernels release the GIL. Tasks must hold `NETCDF_LOCK` to touch a netCDF file.
     """
-    # dask starts independent tasks in descending order of key. Other jobs may share the cluster.
-    name = f"task{uuid.uuid4().hex}"
-    graph = {f"{name}-{len(items) - index:09d}": (partial(task, item),) for index, item in enumerate(items)}
     if not (workers is None or isinstance(workers, int)):
+        # dask starts independent tasks in descending order of key. Other jobs may share the cluster.
+        name = f"task{uuid.uuid4().hex}"
+        graph = {f"{name}-{len(items) - index:09d}": (partial(task, item),) for index, item in enumerate(items)}
         return list(workers.get(graph, [*graph]))
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}; give 1 or more")
     workers = min(worker_count(workers), len(items))
     if workers <= 1:
         return [task(item) for item in items]
-    import dask.threaded  # a tenth of a second that single runs are spared
-
-    return list(dask.threaded.get(graph, [*graph], num_workers=workers, chunksize=1))
+    # Importing dask would cost a command half a second, as xarray then loads its arrays too.
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(task, items))
 
 
 @contextmanager
 def workers_at(scheduler: str | None, threads: int | None) -> Iterator[Workers]:
     """The cluster at a scheduler's address, or else threads."""
     if scheduler is None:
-        yield threads
+        yield 1 if worker_count(threads) == 1 else DaskThreads(worker_count(threads))
         return
     from distributed import Client, KilledWorker
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from farfield.files.atomic import atomic_path
 from farfield.files.errors import InputError
@@ -100,14 +100,20 @@ def write_netcdf(target: Path, result: xr.Dataset) -> None:
 
 
 @contextmanager
-def netcdf_holding(path: Path, result: xr.Dataset) -> Iterator[netCDF4.Dataset]:
-    """A new file, still open. `to_netcdf` would spend a third of a second on importing dask's scheduler."""
+def netcdf_holding(path: Path, result: xr.Dataset, **replaced: xr.Variable | None) -> Iterator[netCDF4.Dataset]:
+    """A new file, still open. `to_netcdf` would spend a third of a second on importing dask's scheduler.
+
+    Variables are replaced, or with None left out, as they are written: changing a dataset takes milliseconds.
+    """
     import netCDF4
     from xarray.backends import NetCDF4DataStore
 
-    unfilled = {name: result[name].encoding | {"_FillValue": None} for name in result.coords}
+    def encoder(variables: dict[str, xr.Variable], attributes: dict[str, Any]) -> tuple[dict, dict]:
+        return {name: each for name, each in (variables | replaced).items() if each is not None}, attributes
+
+    unfilled = {name: result.variables[name].encoding | {"_FillValue": None} for name in result.coords}
     with NETCDF_LOCK, netCDF4.Dataset(path, "w") as file:
-        result.dump_to_store(NetCDF4DataStore(file, mode="w"), encoding=unfilled)
+        result.dump_to_store(NetCDF4DataStore(file, mode="w"), encoding=unfilled, encoder=encoder)
         yield file
 
 

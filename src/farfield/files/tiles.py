@@ -18,13 +18,13 @@ from farfield.files.outputs import NETCDF_LOCK, netcdf_holding
 _TILE = 128
 
 
-def write_mostly_zero(target: Path, result: xr.Dataset, name: str, fill_value: float) -> None:
+def write_mostly_zero(target: Path, result: xr.Dataset, name: str, fill_value: float, **replaced: xr.Variable) -> None:
     """The named variable is [layer, row, column], with coordinates, and is stored in single precision."""
-    variable = result[name]
+    variable = result.variables[name]
     shape = 1, *(min(size, _TILE) for size in variable.shape[1:])
     tiles = _compressed_tiles(variable.values, shape)
     with atomic_path(target) as partial:
-        with netcdf_holding(partial, result.drop_vars(name)) as file:
+        with netcdf_holding(partial, result, **replaced | {name: None}) as file:
             storage = {"compression": "zlib", "complevel": 1, "shuffle": False, "chunksizes": shape, "endian": "little"}
             file.createVariable(name, "<f4", variable.dims, fill_value=fill_value, **storage).setncatts(variable.attrs)  # type: ignore[call-overload]
         with NETCDF_LOCK, h5py.File(partial, "r+") as file:

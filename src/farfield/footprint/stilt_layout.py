@@ -72,8 +72,8 @@ def with_particles(result: xr.Dataset, traced: Traced, run: Run) -> xr.Dataset:
 def write_footprint(target: str | Path, result: xr.Dataset) -> None:
     """With the time in STILT's own words, which xarray would respell."""
     check_output(Path(target), [".nc"])
-    seconds = result.time.values.astype("datetime64[s]").astype(float)
-    about = result.time.attrs | {"units": EPOCH_SECONDS, "calendar": "standard"}
+    time = result.variables["time"]
+    about = time.attrs | {"units": EPOCH_SECONDS, "calendar": "standard"}
+    seconds = xr.Variable("time", time.values.astype("datetime64[s]").astype(float), about, {"_FillValue": None})
     narrow = {name: np.int32(value) for name, value in result.attrs.items() if isinstance(value, int)}  # for R
-    stored = result.assign_coords(time=("time", seconds, about)).assign_attrs(narrow)
-    write_mostly_zero(Path(target), stored, "foot", fill_value=-1)
+    write_mostly_zero(Path(target), result.assign_attrs(narrow), "foot", fill_value=-1, time=seconds)
