@@ -62,6 +62,20 @@ def test_doubtful_dates_are_refused(text):
         parse_time(text)
 
 
+@pytest.mark.parametrize(
+    ("others", "month"),
+    [(["13.02.2010"], 2), (["2/13/2010 10:00"], 12), (["11.02.2010"], 0), (["13.2.2010", "2.13.2010"], 0)],
+)
+def test_other_rows_settle_the_order_of_day_and_month_if_they_agree(tmp_path, others, month):
+    (tmp_path / "t.csv").write_text("\n".join(["date", "12.02.2010", *others]))
+    row = read_table(tmp_path / "t.csv", {"date": ()})[0]
+    if month:
+        assert row.time("date") == datetime(2010, month, 14 - month)
+    else:
+        with pytest.raises(InputError, match="order of day and month"):
+            row.time("date")
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     target = tmp_path / "result.csv"
     target.write_text("old")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from farfield.files.errors import InputError
 from farfield.files.text import parse_number, read_lines
-from farfield.files.times import parse_time
+from farfield.files.times import day_comes_first, parse_time
 
 _SEPARATORS, _MOST_TITLE_LINES, _LONGEST_LINE = ",;\t| ", 5000, 100_000
 _BACKWARDS = re.compile(r"[(\[](\W|_|deg(rees?)?)*(w|west|s|south)[)\]]", re.IGNORECASE)
@@ -24,6 +24,7 @@ class Row:
     where: str
     cells: dict[str, str]
     decimal_commas: bool = False
+    day_first: bool | None = None
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -41,8 +42,9 @@ class Row:
             raise InputError(f"{self.where}: {column} is {grouped[0]!r}, which may mean thousands; save plain numbers")
         return value
 
-    def time(self, column: str) -> datetime:
-        return parse_time(self.text(column), f"{self.where}: {column}")
+    def time(self, column: str, text: str | None = None) -> datetime:
+        """`text` stands for the cell, where a time is spread over several."""
+        return parse_time(self.text(column) if text is None else text, f"{self.where}: {column}", self.day_first)
 
 
 def read_table(
@@ -100,7 +102,8 @@ def _rows(path: Path, lines: list[str], header_line: int, separator: str, header
         rows.append((f"{path}, line {number}", named))
     commas = [cell for _, named in rows for cell in named.values() if re.fullmatch(r"-?\d+,\d+", cell)]
     decimal = bool(commas) and (separator == ";" or not all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", c) for c in commas))
-    return [Row(*row, decimal) for row in rows]
+    day_first = day_comes_first(named.get(name, "") for _, named in rows for name in ("date", "time"))
+    return [Row(*row, decimal, day_first) for row in rows]
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -11,7 +11,7 @@ from farfield.files.errors import InputError, require_between
 from farfield.footprint.emulator.prediction import EmulatedFootprints
 from farfield.footprint.footnet_prediction import FootNetFootprints
 from farfield.footprint.options import MixingDepth, model_path
-from farfield.footprint.receptors import Receptor, neighbours_together
+from farfield.footprint.receptors import Receptor, neighbours_together, require_list
 from farfield.footprint.weather.opening import AnyWeather, read_weather
 from farfield.learning.inference import torch_threads
 from farfield.learning.model_file import is_emulator, read_card
@@ -35,6 +35,7 @@ def predict_footprints(
     The default model is the shipped emulator. `hours` and `mixing_depth` are an emulator's, and default to those of its
     training. Every receptor is checked before any is predicted.
     """
+    require_list(receptors)
     weather, path = read_weather(weather), model_path(model)
     card, order = read_card(path), neighbours_together(receptors)
     if is_emulator(card):

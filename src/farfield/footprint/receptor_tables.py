@@ -9,7 +9,6 @@ from farfield.earth.places import PLACE_COLUMNS
 from farfield.earth.windows import METRES
 from farfield.files.errors import InputError
 from farfield.files.tables import Row, read_table
-from farfield.files.times import parse_time
 from farfield.footprint.options import HIGHEST_RECEPTOR_M
 from farfield.footprint.receptors import AveragingKernel, Receptor
 
@@ -97,14 +96,14 @@ def _time(row: Row) -> datetime:
     """From one column, a date and a time of day, or their parts."""
     if row.text("timezone").upper() not in ("", *_UTC):
         raise InputError(f"{row.where}: timezone is {row.text('timezone')!r}; convert the times to UTC")
-    parts, where = [row.text(name) for name in ("year", "month", "day")], f"{row.where}: time"
+    parts = [row.text(name) for name in ("year", "month", "day")]
     date = row.text("date") or ("-".join(parts) if all(parts) else "")
     clock = next((text for name in ("time", "hour") if ":" in (text := row.text(name))), "")
     if clock or ":" in date:
-        return parse_time(clock if len(clock.partition(":")[0]) > 2 else f"{date} {clock}", where)
+        return row.time("time", clock if len(clock.partition(":")[0]) > 2 else f"{date} {clock}")
     if row.text("hour") and (date or row.text("time")):
         minutes = 60 * row.number("hour", 0, 24) + (row.number("minute", 0, 59) if row.text("minute") else 0)
-        return parse_time(date or row.text("time"), where) + timedelta(minutes=minutes)
+        return row.time("time", date or row.text("time")) + timedelta(minutes=minutes)
     if date or not row.text("time"):
         raise InputError(f"{row.where}: lacks a value for time, with the hour; write it as 2021-01-15T18:00, in UTC")
-    return parse_time(row.text("time"), where)
+    return row.time("time")

@@ -56,9 +56,12 @@ class Receptor:
         return f"{time}_{round((self.longitude + 180) % 360 - 180, 8):.10g}_{self.latitude:.10g}_{height}"
 
 
-def neighbours_together(receptors: Sequence[Receptor]) -> list[int]:
-    """An order in which each receptor finds much of its weather already read."""
+def require_list(receptors: Sequence[Receptor]) -> None:
     if isinstance(receptors, Receptor):
         raise InputError("receptors is one Receptor; give a list of them, as [receptor]")
+
+
+def neighbours_together(receptors: Sequence[Receptor]) -> list[int]:
+    """An order in which each receptor finds much of its weather already read."""
     keys = [(each.latitude // _NEAR_DEG, each.longitude % 360 // _NEAR_DEG, each.time) for each in receptors]
     return sorted(range(len(keys)), key=keys.__getitem__)

@@ -13,7 +13,7 @@ from farfield.footprint.cells import Cells
 from farfield.footprint.frames import Frames
 from farfield.footprint.options import MixingDepth
 from farfield.footprint.particles import STEP_S
-from farfield.footprint.receptors import Receptor, neighbours_together
+from farfield.footprint.receptors import Receptor, neighbours_together, require_list
 from farfield.footprint.stilt_layout import footprint_dataset, with_particles
 from farfield.footprint.transport import Run, trace
 from farfield.footprint.weather.opening import AnyWeather, read_weather
@@ -43,6 +43,7 @@ def compute_footprints(
 
     Each result is handed to `keep` as it is finished, and only what that returns is held.
     """
+    require_list(receptors)
     weather, run, cells, finished = read_weather(weather), Run(**options), Cells.between(*grid), count(1)
     order = neighbours_together(receptors)
     frames = Frames(weather, mixing_depth, shared=len(order) > 1)

@@ -114,7 +114,7 @@ def _detection(row: Row) -> Detection:
         name: row.number(name, low, high) for name, (low, high, _) in _NUMBERS.items() if given(name) or name in _NEEDED
     }
     if given("time"):
-        values["time_s"] = seconds_of(Row(row.where, {"time": f"{row.text('date')} {row.text('time')}"}).time("time"))
+        values["time_s"] = seconds_of(row.time("time", f"{row.text('date')} {row.text('time')}"))
     values["persistent"] = bool(values.get("persistent"))
     return Detection(**values, array=row.text("array"))
 

@@ -84,7 +84,7 @@ def _cast(path: Path, form: str, rows: list[Row], about: dict[str, str]) -> Cast
     time, place, notes = None, [angle_deg(about.get(axis)) for axis in ("latitude", "longitude")], []
     try:
         time = (
-            parse_time(when, "its date")
+            parse_time(when, "its date", rows[0].day_first)
             if re.search(r"\d\W+\w+\W+\d|\d{4}", re.sub(r"\d+:[\d:.]+", "", when))
             else None
         )

@@ -17,6 +17,7 @@ import numpy as np
 from pyproj import Proj
 from pyproj.exceptions import ProjError
 
+from farfield.compiling import kernel
 from farfield.earth.weather.grid import EARTH_RADIUS_M, Grid, Window
 from farfield.files.errors import InputError
 from farfield.files.times import seconds_of, stamp
@@ -143,7 +144,7 @@ class ArlFile:
         def is_sound(number: int) -> bool:
             at = self.index.checksum_at[number]
             stated = data.flat[at : at + 3].tobytes().strip()
-            return stated.isdigit() and (int(data[number].sum(axis=1, dtype=np.uint32).sum()) - int(stated)) % 255 == 0
+            return stated.isdigit() and (_byte_sum(data[number]) - int(stated)) % 255 == 0
 
         for name, number in wanted:
             if (time_s, number) not in self._verified and not is_sound(number):
@@ -154,27 +155,53 @@ class ArlFile:
             self._verified.add((time_s, number))
 
     def unpack(self, time_s: float, wanted: list[tuple[str, int]], window: Window) -> np.ndarray:
-        """The (name, record) pairs as [record, row, column].
-
-        A byte is the step from the western neighbour, or in the first column from the row below.
-        """
+        """The (name, record) pairs as [record, row, column]."""
         records, numbers = self._records[self.position_of[time_s]], [number for _, number in wanted]
         for (name, _), found in zip(wanted, records["name"][numbers].tolist(), strict=True):
             if found != name.encode():
                 raise InputError(f"{self.path}: {name} is missing at {stamp(time_s)}; give a complete file")
         try:
-            exponent, precision, first = (records[key][numbers].astype(float)[:, None, None] for key, _ in _LABEL[2:])
+            exponent, precision, first = (records[key][numbers].astype(float) for key, _ in _LABEL[2:])
         except ValueError:
             raise InputError(f"{self.path}: a label at {stamp(time_s)} is damaged; download it again") from None
         self._verify(time_s, wanted)
-        columns, data = window.columns % self.index.grid.columns, records["data"]
-        west, rows = columns.min(), slice(window.row, window.row_stop)
-        sums = data[numbers, rows, west : columns.max() + 1].cumsum(axis=2, dtype=np.int32)[:, :, columns - west]
-        for total, number in zip(sums, numbers, strict=True):  # one by one, or numpy would copy all that lies west
-            below = data[number, : window.row_stop, 0]
-            total += (data[number, rows, :west].sum(axis=1, dtype=np.int32) + below.cumsum()[rows] - below[rows])[
-                :, None
-            ].astype(np.int32)
-        steps = sums - 127 * (window.rows[:, None] + columns + 1)
-        values = first + steps * 2 ** (exponent.clip(max=60) - 7)
-        return np.where(abs(values) < precision, 0, values).astype(np.float32)
+        if not 0 <= window.row < window.row_stop <= self.index.grid.rows:
+            raise ValueError("the window lies outside the grid")
+        columns, step = window.columns % self.index.grid.columns, 2 ** (exponent.clip(max=60) - 7)
+        return _unpack(records["data"], np.array(numbers), window.row, window.row_stop, columns, first, step, precision)
+
+
+@kernel()
+def _byte_sum(record: np.ndarray) -> int:
+    total = 0
+    for byte in record.ravel():
+        total += byte
+    return total
+
+
+@kernel()
+def _unpack(
+    data: np.ndarray,
+    numbers: np.ndarray,
+    first_row: int,
+    row_stop: int,
+    columns: np.ndarray,
+    first: np.ndarray,
+    step: np.ndarray,
+    precision: np.ndarray,
+) -> np.ndarray:
+    """A byte is 127 plus the steps from the western neighbour, or in the first column from the row below."""
+    values = np.empty((len(numbers), row_stop - first_row, len(columns)), np.float32)
+    west, sums = columns.min(), np.empty(columns.max() + 1, np.int64)
+    for index, number in enumerate(numbers):
+        below = _byte_sum(data[number, :first_row, :1])
+        for row in range(first_row, row_stop):
+            total = below + _byte_sum(data[number, row : row + 1, :west])
+            for column in range(west, len(sums)):
+                total += data[number, row, column]
+                sums[column] = total
+            for place, column in enumerate(columns):
+                value = first[index] + (sums[column] - 127 * (row + column + 1)) * step[index]
+                values[index, row - first_row, place] = 0 if abs(value) < precision[index] else value
+            below += data[number, row, 0]
+    return values
