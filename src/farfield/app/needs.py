@@ -17,6 +17,8 @@ from farfield.files.errors import InputError
 SHARD_MINUTES = (10, 60)
 RESOURCES = ("runtime", "mem_mb", "gpu", "gpu_model", "slurm_partition", "nodes")
 _AIMED_S = 30 * 60  # a cluster's job gets the fewest cores that finish it in this, as small jobs start sooner
+# On one machine the aim is this over its cores. Short jobs do better side by side, as each starts up on one core.
+_LOCAL_AIM_CORE_S = 6 * 60
 _CORES_A_GPU, _GPU_RUNTIME_MB = 4, 4000
 # Margins for slower nodes and for the cost model's own error. The least time covers compiling, and a slow start.
 _TIME_MARGIN, _LEAST_MINUTES, _MEMORY_MARGIN, _SNAKEMAKE_MB = 3, 10, 1.5, 500
@@ -53,6 +55,7 @@ class Site:
         self.build, self.on_slurm, self.rates = build, on_slurm, Rates()
         self.gpus = build.config.gpus if on_slurm else min(build.config.gpus, local_gpus())
         self._most_threads = min(build.config.threads, cores or build.config.threads)
+        self._aimed_s = _AIMED_S if on_slurm else _LOCAL_AIM_CORE_S / (cores or build.config.threads)
         self._known: dict[tuple, Needs] = {}
         self._largest_node_mb = cache(_largest_node_mb)  # Snakemake asks for each resource apart
         text = os.environ.get("FARFIELD_MAX_HOURS") or "24"
@@ -77,9 +80,7 @@ class Site:
             return Needs(
                 threads, gpus, threads * wall_s, wall_s, gpus * (work.host_mb + _GPU_RUNTIME_MB), work.disk_bytes
             )
-        threads = min(work.most_threads, self._most_threads)
-        if self.on_slurm:
-            threads = min(threads, math.ceil(alone_s / _AIMED_S))
+        threads = min(work.most_threads, self._most_threads, math.ceil(alone_s / self._aimed_s))
         cpu_s, memory_mb = self.rates.seconds(work.counts(threads)), work.memory_mb + threads * work.thread_memory_mb
         return Needs(threads, 0, cpu_s, start_s + (cpu_s - start_s) / threads, memory_mb, work.disk_bytes)
 
