@@ -98,7 +98,7 @@ class Costs:
             wavelength_m = _SOUND_M_S / frequency_hz
             seabed_m = (66 if seabed in ("clay", "silt") else 16) * wavelength_m + 180 * (seabed not in MATERIALS)
             steps = range_m / wavelength_m * steps_a_wavelength
-            nodes = (depth_m + seabed_m) / wavelength_m * resolution.nodes_a_wavelength
+            nodes = (depth_m + seabed_m) / wavelength_m * resolution.nodes_in(depth_m / wavelength_m)
             counts.append((nodes * steps, nodes * range_m / _PROFILE_M, range_m / _PROFILE_M))
         names = f"water.{resolution.precision}_node_step", "water.node_profile", "python.ocean_profile"
         return dict(zip(names, map(fmean, zip(*counts, strict=True)), strict=True)) | {"python.ocean_solve": 1}

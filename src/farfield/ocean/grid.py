@@ -68,8 +68,9 @@ def plan_grid(section: Section, frequency_hz: float, nearest_m: float, range_m: 
     block_m = max(_BLOCK_M, 2 * resolution.steps[-1] * wavelength_m)
     blocks_m = block_m * np.arange(math.ceil(range_m / block_m) + 1)
     floor_m = section.floor_at(blocks_m)
+    water_m = max(min(floor_m[0], float(np.median(floor_m))), 2.0)
     # Water shallower than a few wavelengths still needs nodes across it.
-    dz_m = min(wavelength_m, max(min(floor_m[0], float(np.median(floor_m))), 2.0) / 2) / resolution.nodes_a_wavelength
+    dz_m = min(wavelength_m, water_m / 2) / resolution.nodes_in(water_m / wavelength_m)
     if floor_m[0] > dz_m:
         dz_m = floor_m[0] / math.ceil(floor_m[0] / dz_m - 1e-9)  # so that a flat floor is not rounded
     sponges_m = sponge_m(section, frequency_hz)

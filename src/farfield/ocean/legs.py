@@ -17,6 +17,7 @@ class Medium(NamedTuple):
 
     ramgeo: bool
     kappa: float
+    extra_coupling: float
     levels: np.ndarray
     speed: np.ndarray
     loss: np.ndarray
@@ -139,5 +140,7 @@ def _place(
     rows.seabed_elements(cells, cut, cut + 1, floor, floor, knots, seabed, (np.inf, 1.0))
     rows.add_water_piece(cells, scratch.water, floor)
     low, high = max(first - 1, 0), min(stop, nodes)
-    rows.element_rows(cells, medium.kappa, low, high, scratch.mass, scratch.depth, scratch.alpha[:nodes])
+    rows.element_rows(
+        cells, medium.kappa, medium.extra_coupling, low, high, scratch.mass, scratch.depth, scratch.alpha[:nodes]
+    )
     return max(low - 1, 0), min(high + 1, nodes)

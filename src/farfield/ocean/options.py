@@ -42,6 +42,7 @@ CASES_TO_TUNE = 300  # Area Statistics
 BASELINE_STEP_M, BASELINE_DEPTHS = 50.0, 256
 FEATURES, HARDNESSES = 123, 6  # that the emulator is given of a receiver; and of the seabeds that its rays try
 KEPT_MEMBERS, REFINING_MEMBERS, MOST_REFINING = 12, 8, 16  # in a dataset; shown in training; past which none helps
+_SHALLOW_WAVELENGTHS = 100
 
 
 model_path = partial(shipped_or_own, "ocean_pdf.safetensors")
@@ -62,10 +63,15 @@ class Resolution:
     floor_jump: float
     floor_parts: int = 8
     precision: Literal["single", "double"] = "single"
+    shallow_refinement: float = 1.16
+
+    def nodes_in(self, depth_wavelengths: float) -> float:
+        """A wavelength. In shallow water sound meets the floor often, and the elements err most there."""
+        return self.nodes_a_wavelength * (self.shallow_refinement if depth_wavelengths < _SHALLOW_WAVELENGTHS else 1)
 
 
 RESOLUTIONS = {
-    "fast": Resolution(4, (2, 3, 4, 6, 8, 12), 53, 10, 0.7),
-    "standard": Resolution(5, (1, 2, 3, 4, 6, 8, 12), 61, 15, 0.42),
-    "high": Resolution(16, (1, 2, 4), 61, 40, 0.07, 64, "double"),
+    "fast": Resolution(3.75, (2, 3, 4, 6, 8, 12), 53, 10, 0.7),
+    "standard": Resolution(4.75, (1, 2, 3, 4, 6, 8, 12), 61, 15, 0.42),
+    "high": Resolution(16, (1, 2, 4), 61, 40, 0.07, 64, "double", 1),
 }

@@ -195,11 +195,19 @@ def ramgeo_rows(
 
 @inner
 def element_rows(
-    cells: np.ndarray, kappa: float, first: int, stop: int, mass: np.ndarray, depth: np.ndarray, alpha: np.ndarray
+    cells: np.ndarray,
+    kappa: float,
+    extra: float,
+    first: int,
+    stop: int,
+    mass: np.ndarray,
+    depth: np.ndarray,
+    alpha: np.ndarray,
 ) -> None:
     """Rows `first` to `stop`, and their couplings to the rows on either side.
 
-    Both matrices are scaled by α on each side, so that u carries the energy across a change of medium.
+    Both matrices are scaled by α on each side, so that u carries the energy across a change of medium. The masses'
+    couplings grow by the share `extra`, at the diagonal's cost.
     """
     count, scale = stop - first, alpha[first:]
     upper_flux, lower_flux = cells[_UPPER_FLUX, first + 1 :], cells[_LOWER_FLUX, first:]
@@ -210,12 +218,13 @@ def element_rows(
     mass_over, mass_under = cells[_MASS + 2, first:], cells[_MASS, first + 1 :]
     real_over, real_under = cells[_REAL + 2, first:], cells[_REAL, first + 1 :]
     loss_over, loss_under = cells[_IMAGINARY + 2, first:], cells[_IMAGINARY, first + 1 :]
+    masses, reals, losses = cells[_MASS + 1, first:], cells[_REAL + 1, first:], cells[_IMAGINARY + 1, first:]
     for i in range(count):
         square = scale[i] * scale[i]
         stiffness = (density[i] + density[i + 1]) / (kappa * density[i] * density[i + 1])
-        mass_row[i] = square * (mass_over[i] + mass_under[i])
-        real = square * (real_over[i] + real_under[i] - stiffness)
-        depth_row[i] = complex(real, square * (loss_over[i] + loss_under[i]))
+        mass_row[i] = square * (mass_over[i] + mass_under[i] - extra * (masses[i] + masses[i + 1]))
+        real = square * (real_over[i] + real_under[i] - extra * (reals[i] + reals[i + 1]) - stiffness)
+        depth_row[i] = complex(real, square * (loss_over[i] + loss_under[i] - extra * (losses[i] + losses[i + 1])))
 
     top = max(first, 1)
     scale, density, coupling = alpha[top - 1 :], cells[_MEAN_DENSITY, top:], cells[_MASS + 1, top:]
@@ -224,9 +233,9 @@ def element_rows(
     depth_lower, depth_upper = depth[0, top:], depth[2, top - 1 :]
     for i in range(min(stop + 1, len(alpha)) - top):
         both = scale[i] * scale[i + 1]
-        mass_lower[i] = mass_upper[i] = both * coupling[i]
-        real = both * (real_coupling[i] + 1 / (kappa * density[i]))
-        depth_lower[i] = depth_upper[i] = complex(real, both * loss_coupling[i])
+        mass_lower[i] = mass_upper[i] = both * (1 + extra) * coupling[i]
+        real = both * ((1 + extra) * real_coupling[i] + 1 / (kappa * density[i]))
+        depth_lower[i] = depth_upper[i] = complex(real, both * (1 + extra) * loss_coupling[i])
 
 
 @inner

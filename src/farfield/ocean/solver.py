@@ -17,6 +17,7 @@ from farfield.pe.pade import SMOOTHING, Step
 SMOOTHINGS = 2
 STARTER_POWER = -0.25
 _QUIETEST_AMPLITUDE = 1e-20
+_EXACT_DEG = 21.0  # our scheme has no dispersion at this angle, and little among the paths that travel far
 _STEPS_A_COLUMN = 512  # a new column costs about seven
 
 
@@ -99,9 +100,11 @@ def loss_db(scaled_pressure: np.ndarray, range_m: np.ndarray) -> np.ndarray:
 def _medium(section: Section, grid: Grid) -> legs.Medium:
     units = np.array([1 / grid.reference_speed_m_s, 1, LOSS_PER_DB_WAVELENGTH])[:, None]
     loss = section.absorption_db_km * section.speed_m_s * (LOSS_PER_DB_WAVELENGTH / (1000 * grid.frequency_hz))
+    kappa = (grid.wavenumber * grid.dz_m) ** 2
     return legs.Medium(
         grid.nodes is not None,
-        (grid.wavenumber * grid.dz_m) ** 2,
+        kappa,
+        kappa * math.sin(math.radians(_EXACT_DEG)) ** 2 / 20,
         section.depth_m / grid.dz_m,
         np.ascontiguousarray(section.speed_m_s / grid.reference_speed_m_s),
         np.ascontiguousarray(loss),

@@ -17,7 +17,7 @@ _DENORMAL_GUARD = 1e-18
 # In a uniform layer every row would round the same way, and the field would drift. This much noise prevents it.
 _DITHER = 3e-7
 # Elimination forgets a change as it goes. It stops once the new factors are this near the old, squared, over all lanes.
-_SETTLED_SINGLE, _SETTLED_DOUBLE = 1e-11, 1e-26
+_SETTLED_SINGLE, _SETTLED_DOUBLE = 1e-8, 1e-26
 _WHOLE_VECTORS = 32
 
 # The work array holds four planes of lanes, each with every folded row, so that a sweep streams only what it needs.
