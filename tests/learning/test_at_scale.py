@@ -89,12 +89,13 @@ def test_editing_an_own_class_changes_its_trainings_settings():
 def test_bf16_with_a_threaded_loader_learns_as_single_precision_does(part):
     """What a GPU is given, here on the CPU."""
     losses = []
-    for setup in (Setup(), Setup(bf16=True, loader_threads=2)):
+    for setup in (Setup(bf16=False, loader_threads=0), Setup(bf16=True, loader_threads=2)):
         pipeline(part).train(stages_of(part)["train"].content, Path(f"{part}.nc"), 0, Path("run.safetensors"), setup)
         losses.append([epoch["training_loss"] for epoch in read_card(Path("run.safetensors"))["history"]])
     assert losses[0] != losses[1] == pytest.approx(losses[0], rel=0.05)
 
 
+@pytest.mark.skipif(torch.cuda.device_count() == 1, reason="needs two GPUs, or none")
 def test_two_processes_learn_what_one_does():
     """The ocean's network has no dropout or batch normalisation, so halves of a batch give its own gradient."""
     command = ["stage", "train", str(stages_of("ocean")["train"].path), "ocean.nc", "--threads", "2"]
