@@ -105,7 +105,10 @@ def set_operator(column: Column, mass: np.ndarray, depth: np.ndarray, first: int
     rows = (column.nodes + 1) // 2
     _fold(column, mass, depth, first, stop)
     last_row = min(stop - 1, 2 * rows - 1 - first, rows - 1)
-    _factor(column, min(first, 2 * rows - stop), last_row, lanes)
+    if first >= rows:  # as when a deep floor moves
+        _factor(column, 2 * rows - stop, last_row, lanes, (1,))
+    else:
+        _factor(column, min(first, 2 * rows - stop), last_row, lanes, (0, 1))
 
 
 @inlined
@@ -128,42 +131,49 @@ def _fold(column: Column, mass: np.ndarray, depth: np.ndarray, first: int, stop:
         folded_mass[_CENTRE, 0, np.uint64(i)] *= 1 + dither * ((i * i * 2654435761 & 0xFFFFFFFF) / 2**31 - 1)
 
 
-@inlined
-def _factor(column: Column, first_row: int, last_row: int, lanes: tuple) -> None:
+@inner
+def _factor(column: Column, first_row: int, last_row: int, lanes: tuple, sides: tuple) -> None:
     """Factor M + pole D for every term, in double precision, with the gains folded into the pivots."""
     mass, depth, work, rows = column.mass, column.depth, column.work, (column.nodes + 1) // 2
     settled = _SETTLED_SINGLE if work.itemsize == 4 else _SETTLED_DOUBLE
-    pole, minus_gain = vector.load(column.constants, _POLE, lanes), vector.load(column.constants, _MINUS_GAIN, lanes)
-    minus_one = vector.load(column.constants, _MINUS_ONE, lanes)
+
+    def read(array: np.ndarray, row: int) -> Any:
+        return vector.widen(vector.narrowed(vector.load(array, row, lanes), sides))
+
+    def write(row: int, value: Any) -> None:
+        vector.store(work, row, vector.merged(vector.load(work, row, lanes), value))
+
+    pole, minus_gain = read(column.constants, _POLE), read(column.constants, _MINUS_GAIN)
 
     def entry(band: int, row: int) -> Any:
-        depth_entry = vector.spread(depth[band, 0], depth[band, 1], row, lanes)
-        return vector.times_plus(pole, depth_entry, vector.spread(mass[band, 0], mass[band, 1], row, lanes))
+        depth_entry = vector.narrowed(vector.spread(depth[band, 0], depth[band, 1], row, lanes), sides)
+        mass_entry = vector.narrowed(vector.spread(mass[band, 0], mass[band, 1], row, lanes), sides)
+        return vector.times_plus(pole, depth_entry, mass_entry)
 
     # Pivots are stored with the gains in them, so a restart finds the last good one again. Any finite value serves
     # at the first row, which has no outer neighbour.
     start = max(first_row - 1, 0)
-    minus_pivot = minus_one
-    substitute = vector.widen(vector.load(work, _SUBSTITUTE * rows + start - 1, lanes)) if start else minus_one
+    minus_pivot = read(column.constants, _MINUS_ONE)
+    substitute = read(work, _SUBSTITUTE * rows + start - 1) if start else minus_pivot
     outer = entry(_OUTER, start)
     for row in range(start, rows):
         if not column.symmetric:
             outer = entry(_OUTER, row)
             if row >= first_row:
-                vector.store(work, _ELIMINATE * rows + row, vector.times(outer, minus_pivot))
+                write(_ELIMINATE * rows + row, vector.times(outer, minus_pivot))
         minus_pivot = vector.negative_inverse(vector.times_plus(outer, substitute, entry(_CENTRE, row)))
         outer = entry(_INNER, row)
         substitute = vector.times(outer, minus_pivot)
         if row > last_row and row % 8 == 0:
-            stored = vector.widen(vector.load(work, _SUBSTITUTE * rows + row, lanes))
-            change = vector.total(vector.squared_differences(substitute, stored))
+            change = vector.total(vector.squared_differences(substitute, read(work, _SUBSTITUTE * rows + row)))
             if change[0] + change[1] < settled:
                 return
-        vector.store(work, _PIVOT * rows + row, vector.times(minus_gain, minus_pivot))
-        vector.store(work, _SUBSTITUTE * rows + row, substitute)
+        write(_PIVOT * rows + row, vector.times(minus_gain, minus_pivot))
+        write(_SUBSTITUTE * rows + row, substitute)
     # The two sweeps meet in a 2 x 2 system; this is one over its determinant.
-    determinant = vector.times_plus(substitute, vector.other_side(substitute), minus_one)
-    vector.store(work, 4 * rows, vector.negative_inverse(determinant))
+    last = vector.merged(vector.widen(vector.load(work, (_SUBSTITUTE + 1) * rows - 1, lanes)), substitute)
+    determinant = vector.times_plus(last, vector.other_side(last), vector.load(column.constants, _MINUS_ONE, lanes))
+    write(4 * rows, vector.negative_inverse(determinant))
 
 
 @inner

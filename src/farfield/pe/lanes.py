@@ -81,13 +81,11 @@ def widen(_: Any, value: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, row: Any, value: Any) -> Any:
-    """Write a row, rounding to the array's precision."""
+    """Write a row of the array's own precision."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
         addresses = _row_addresses(context, builder, array, args[0], args[1], value.terms)
         for address, part in zip(addresses, _split(builder, args[2]), strict=True):
-            if array.dtype != value.dtype:
-                part = builder.fptrunc(part, _vector(array.dtype, 2 * value.terms))
             builder.store(part, address, align=4)
 
     return types.void(array, types.intp, value), generate
@@ -116,6 +114,35 @@ def on_side(_: Any, value: Any, side: Any, like: Any) -> Any:
         return _join(builder, [real, real.type(None)])
 
     return like(value, types.intp, like), generate
+
+
+@intrinsic
+def narrowed(_: Any, value: Any, sides: Any) -> Any:
+    """The lanes of the lower side alone, in half the width, if the tuple `sides` has one item."""
+    halved = len(sides) == 1 and value.terms > 1
+    order = range(1, 2 * value.terms, 2) if halved else range(2 * value.terms)
+
+    def generate(_context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return _join(builder, [_shuffle(builder, part, part, order) for part in _split(builder, args[0])])
+
+    return _Lanes(value.dtype, len(order) // 2)(value, sides), generate
+
+
+@intrinsic
+def merged(_: Any, whole: Any, value: Any) -> Any:
+    """`whole`, with the lanes that a `narrowed` value has replaced by it, rounded to its precision."""
+    width, step = 2 * whole.terms, whole.terms // value.terms
+    order = [width + lane // step if lane % step == step - 1 else lane for lane in range(width)]
+
+    def generate(_context: Any, builder: Any, _: Any, args: Any) -> Any:
+        parts = []
+        for old, new in zip(_split(builder, args[0]), _split(builder, args[1]), strict=True):
+            if whole.dtype != value.dtype:
+                new = builder.fptrunc(new, _vector(whole.dtype, 2 * value.terms))
+            parts.append(_shuffle(builder, old, _shuffle(builder, new, new, range(width)), order))
+        return _join(builder, parts)
+
+    return whole(whole, value), generate
 
 
 def _add_halves(builder: Any, lanes: Any, width: int) -> Any:
