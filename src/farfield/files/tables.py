@@ -78,7 +78,9 @@ def read_table(
                 if not (rows := _rows(path, lines, number, separator, header)) and not may_be_empty:
                     raise InputError(f"{path}: no rows below the header; add some")
                 return rows
-    raise InputError(f"{path}: no header line with the columns {', '.join(map(' or '.join, required))}; add one")
+    raise InputError(
+        f"{path}: no header line with the columns {', '.join(map(' or '.join, required))}; add one, or rename them"
+    )
 
 
 def _check_unit(where: str, heading: str, accepted: Sequence[str] | None) -> None:

@@ -22,7 +22,9 @@ def parse_time(value: str | date, name: str = "date", day_first: bool | None = N
     if first != second or not re.search(r"\d{4}", text):
         swaps = (first.day, first.month, first.year) == (second.month, second.day, second.year) and first != second
         cause = "whose order of day and month is ambiguous" if swaps else "which is incomplete or ambiguous"
-        raise InputError(f"{name} is {text!r}, {cause}; write it as 2021-01-15{'T18:00' * (':' in text)}")
+        form = "%Y-%m-%d" + "T%H:%M%z" * (":" in text)
+        examples = (first, second) if swaps else (datetime(2021, 1, 15, 18),)
+        raise InputError(f"{name} is {text!r}, {cause}; write it as {' or '.join(e.strftime(form) for e in examples)}")
     return first.astimezone(UTC).replace(tzinfo=None) if first.tzinfo else first
 
 
