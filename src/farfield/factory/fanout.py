@@ -83,7 +83,8 @@ def fan_out[Item, Result](
 def workers_at(scheduler: str | None, threads: int | None) -> Iterator[Workers]:
     """The cluster at a scheduler's address, or else threads."""
     if scheduler is None:
-        yield 1 if worker_count(threads) == 1 else DaskThreads(worker_count(threads))
+        count = worker_count(threads)
+        yield DaskThreads(count) if count > 1 else count
         return
     from distributed import Client, KilledWorker
 

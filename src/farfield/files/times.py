@@ -12,7 +12,9 @@ from farfield.files.errors import InputError
 def parse_time(value: str | date, name: str = "date", day_first: bool | None = None) -> datetime:
     """Read any complete date, with an optional time. One whose day and month could be swapped needs `day_first`."""
     text = str(value).strip()
-    orders = (False, False) if re.match(r"\d{4}", text) else (False, True) if day_first is None else (day_first,) * 2
+    if re.match(r"\d{4}", text):  # after a leading year comes the month
+        day_first = False
+    orders = (False, True) if day_first is None else (day_first, day_first)
     try:
         # Two readings that differ in every assumption agree only if the text needs none.
         first = parser.parse(text, dayfirst=orders[0], default=datetime(2000, 1, 1), tzinfos=_offset_s)
